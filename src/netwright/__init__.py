@@ -1,0 +1,46 @@
+"""Train a good neural network on your own data."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from netwright.errors import DivergenceError, ModelFileError
+
+if TYPE_CHECKING:
+    from netwright import nn, optim, training
+    from netwright.data.reader import read_table
+    from netwright.estimators import MLPClassifier, MLPRegressor, load
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "DivergenceError",
+    "MLPClassifier",
+    "MLPRegressor",
+    "ModelFileError",
+    "load",
+    "nn",
+    "optim",
+    "read_table",
+    "training",
+]
+
+# Imported on first use: JAX and scikit-learn take a second, which `--help` must not pay.
+_PACKAGES = {"nn", "optim", "training"}
+_HOMES = {
+    "MLPClassifier": "estimators",
+    "MLPRegressor": "estimators",
+    "load": "estimators",
+    "read_table": "data.reader",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PACKAGES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

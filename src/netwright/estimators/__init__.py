@@ -1,0 +1,22 @@
+"""The estimators, and their model files."""
+
+import os
+
+from netwright.estimators.base import NetworkEstimator
+from netwright.estimators.mlp import MLPClassifier, MLPRegressor
+from netwright.estimators.model_file import read_model
+
+__all__ = ["ESTIMATORS", "MLPClassifier", "MLPRegressor", "load"]
+
+ESTIMATORS: tuple[type[NetworkEstimator], ...] = (MLPClassifier, MLPRegressor)
+
+
+def load(path: str | os.PathLike[str]) -> NetworkEstimator:
+    """Open a model that `save` wrote. No code in the file is run.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is damaged, is not a netwright model, or comes from a newer release.
+    """
+    return read_model(path, {kind.__name__: kind._restore for kind in ESTIMATORS})

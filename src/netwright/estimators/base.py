@@ -1,0 +1,146 @@
+"""What every network estimator shares: settings, fitted state and the model file."""
+
+import dataclasses
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import jax
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from netwright import nn
+from netwright.data.reader import Reading
+from netwright.estimators.folds import Folds
+from netwright.estimators.model_file import write_model
+from netwright.estimators.records import to_record
+from netwright.options import NetworkOptions
+from netwright.training import Run
+from netwright.training.loop import history_frame
+
+CUSTOM = "custom"  # stands in a saved model's settings for what only code could describe
+
+
+class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
+    """An encoding of the user's data, a network, and a loss for the training loop.
+
+    Attributes
+    ----------
+    network_
+        The trained Equinox module. With several members, each array has a leading axis over them.
+    settings_
+        Every option that took effect, with the values chosen for those left open.
+    history_
+        A frame with a row for each epoch.
+    best_epoch_
+        The epoch whose weights were kept, counted from 1.
+    stop_reason_
+        "max_epochs", "early_stopping", "max_time" or "interrupted".
+    reading_
+        How the command read the training file; None after a fit in Python.
+    """
+
+    network_: Any
+    settings_: dict[str, Any]
+    history_: pd.DataFrame
+    best_epoch_: int
+    stop_reason_: str
+    reading_: Reading | None
+
+    # The fitted attributes that a model file holds as they are.
+    _saved: tuple[str, ...] = ("best_epoch_", "stop_reason_", "reading_")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to one file, which `netwright.load` opens."""
+        check_is_fitted(self)
+        params = self.get_params(deep=False)
+        state = {
+            "params": {name: value for name, value in params.items() if _is_data(name, value)},
+            "settings": {n: v if _is_data(n, v) else CUSTOM for n, v in self.settings_.items()},
+            "history": self.history_.to_numpy(),
+            "network": nn.take_apart(self.network_)[1],
+            **{name: getattr(self, name) for name in self._saved},
+        }
+        write_model(path, type(self).__name__, state)
+
+    @classmethod
+    def _restore(cls, state: Mapping[str, Any]) -> Self:
+        """The estimator whose `save` gave `state`."""
+        estimator = cls(**state["params"])
+        for name in cls._saved:
+            setattr(estimator, name, state[name])
+        estimator.settings_ = state["settings"]
+        estimator.history_ = history_frame(state["history"])
+
+        settings = cls(**{**estimator.settings_, "init": "zeros"})
+        skeleton, blank = nn.take_apart(estimator._rebuild(settings))
+        lead = (estimator._n_members,) if estimator._n_members > 1 else ()
+        arrays = state["network"]
+        expected = {name: (lead + array.shape, array.dtype) for name, array in blank.items()}
+        if {name: (array.shape, array.dtype) for name, array in arrays.items()} != expected:
+            raise ValueError("The arrays do not fit the network that the settings describe.")
+        estimator.network_ = skeleton.assemble(jax.device_put(arrays))
+        return estimator
+
+    @abstractmethod
+    def _rebuild(self, settings: Self) -> Any:
+        """One untrained member for the fitted encoding."""
+
+    def _settle(self, defaults: Mapping[str, Any], seed: int, folds: Folds) -> Self:
+        """A copy of the options, with the recipe's `defaults` for those left open."""
+        chosen = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        stops_early = self.early_stopping
+        if stops_early is None:
+            asked = self.preset == "tuned" or self.patience is not None
+            stops_early = asked and folds.validation is not None
+        if not stops_early:
+            chosen.pop("patience", None)
+        return dataclasses.replace(
+            self,
+            **chosen,
+            early_stopping=stops_early,
+            validation_fraction=folds.fraction,
+            random_state=seed,
+        )
+
+    def _carried_over(self, fresh: Sequence[Any]) -> list[Any]:
+        """`fresh` networks, with what the fitted ones have learned."""
+        learned = [nn.take_apart(member) for member in self._members()]
+        skeleton, arrays = nn.take_apart(fresh[0])
+        roles = (nn.Role.WEIGHT, nn.Role.BIAS, nn.Role.STATISTIC)
+        carried = [earlier.select(its_arrays, *roles) for earlier, its_arrays in learned]
+        shapes = jax.tree.map(np.shape, [skeleton.select(arrays, *roles)] * len(fresh))
+        if jax.tree.map(np.shape, carried) != shapes:
+            raise ValueError("warm_start needs the same members and layers as the earlier fit.")
+        return [skeleton.assemble(arrays | one) for one in carried]
+
+    def _keep_run(self, run: Run, settings: Self) -> None:
+        chosen = settings.get_params(deep=False)
+        self.settings_ = {name: value for name, value in chosen.items() if value is not None}
+        self.network_, self.history_ = run.network, run.history
+        self.best_epoch_, self.stop_reason_ = run.best_epoch, run.stop_reason
+        self.reading_ = None
+
+    @property
+    def _n_members(self) -> int:
+        return self.settings_["n_members"]
+
+    def _members(self) -> list[Any]:
+        """The trained networks, one by one."""
+        if self._n_members == 1:
+            return [self.network_]
+        return [nn.member(self.network_, index) for index in range(self._n_members)]
+
+
+def _is_data(name: str, value: Any) -> bool:
+    """Whether a file should hold this option: starting weights are bulk that it does not need."""
+    if name == "init":
+        return value is None or isinstance(value, str)
+    try:
+        to_record(value, {}, name)
+    except TypeError:
+        return False
+    return True

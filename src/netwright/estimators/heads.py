@@ -1,0 +1,101 @@
+"""What makes a supervised estimator a classifier or a regressor."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+
+from netwright.data.targets import Classes, Labels, Quantities, Target
+from netwright.estimators.intervals import Calibration
+from netwright.estimators.rows import Rows, weigh_classes
+from netwright.estimators.supervised import SupervisedEstimator
+from netwright.options import ClassOptions
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Classifier(ClassOptions, ClassifierMixin, SupervisedEstimator):
+    """Predicts one class for each row or, if `y` has several columns of 0 and 1, its labels."""
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The classes, in the order of the columns of `predict_proba`."""
+        return self._classes.classes
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest class of each row, or 0 or 1 for each label."""
+        probabilities = self.predict_proba(X)
+        return self._classes.decide(probabilities)
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """(rows, classes): each class's or label's probability."""
+        return self._predict_decoded(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    @property
+    def _classes(self) -> Classes | Labels:
+        assert not isinstance(self.target_, Quantities)
+        return self.target_
+
+    def _learn_target(self, rows: Rows) -> Target:
+        return (Classes if rows.y.ndim == 1 else Labels).learn(rows.y, rows.target_names)
+
+    def _weights(self, rows: Rows, target: Target) -> NDArray[np.float64] | None:
+        if self.class_weight is None:
+            return rows.weights
+        weights = weigh_classes(self.class_weight, target, rows.y)
+        return weights if rows.weights is None else weights * rows.weights
+
+
+class Regressor(RegressorMixin, SupervisedEstimator):
+    """Predicts one number or several for each row.
+
+    Attributes
+    ----------
+    calibration_
+        For each target, what `predict_interval` needs; None without validation rows.
+    """
+
+    calibration_: tuple[Calibration, ...] | None
+
+    _saved = (*SupervisedEstimator._saved, "calibration_")
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """(rows,) for one target, or (rows, targets)."""
+        numbers = self._predict_decoded(X)
+        return numbers[:, 0] if numbers.shape[1] == 1 else numbers
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
+        """Lower and upper ends that hold the truth for about `level` of new rows.
+
+        The result is (rows, 2) for one target, or (rows, targets, 2).
+        """
+        numbers = self._predict_decoded(X)
+        if self.calibration_ is None:
+            raise ValueError(
+                "Intervals are calibrated on validation rows, and this fit had none. Fit with "
+                "validation_fraction, or with X_val and y_val."
+            )
+        ends = [c.interval(p, level) for c, p in zip(self.calibration_, numbers.T, strict=True)]
+        return ends[0] if len(ends) == 1 else np.stack(ends, axis=1)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _learn_target(self, rows: Rows) -> Target:
+        return Quantities.learn(rows.y, rows.target_names, scale=self.preset == "tuned")
+
+    def _calibrate(self) -> None:
+        self.calibration_ = None
+        if self.validation_ is not None:
+            _, y, predictions = self.validation_
+            truth = y.astype(float).reshape(predictions.shape)
+            self.calibration_ = tuple(map(Calibration.learn, predictions.T, truth.T))

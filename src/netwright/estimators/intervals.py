@@ -1,0 +1,51 @@
+"""Prediction intervals, calibrated on the errors in rows that the predictor did not train on."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+ROWS_PER_BAND = 150
+MOST_BANDS = 10
+_LEVELS = np.linspace(0, 1, 2001)
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Split conformal prediction for one target, with a width that follows the prediction."""
+
+    predictions: Floats  # the middles of bands of predictions
+    widths: Floats  # the mean absolute error in each band
+    quantiles: Floats  # of the signed errors over their widths, at `_LEVELS`
+    n_rows: int
+
+    @staticmethod
+    def learn(predictions: Floats, truth: Floats) -> "Calibration":
+        """The calibration from these predictions of unseen rows."""
+        errors = truth - predictions
+        n_bands = int(np.clip(len(errors) // ROWS_PER_BAND, 1, MOST_BANDS))
+        bands = np.array_split(np.argsort(predictions), n_bands)
+        middles = np.array([predictions[band].mean() for band in bands])
+        widths = np.array([abs(errors[band]).mean() for band in bands])
+        widths = np.maximum(widths, max(1e-3 * widths.max(), np.finfo(float).tiny))
+        scores = np.sort(errors / np.interp(predictions, middles, widths))
+        # A new error falls below the k-th of n with probability k / (n + 1).
+        below = np.arange(1, len(scores) + 1) / (len(scores) + 1)
+        return Calibration(middles, widths, np.interp(_LEVELS, below, scores), len(scores))
+
+    def interval(self, predictions: Floats, level: float) -> Floats:
+        """(rows, 2): lower and upper ends that miss equally often, and hold the prediction."""
+        if not 0 < level < 1:
+            raise ValueError(f"level must be above 0 and below 1, such as 0.9; not {level!r}.")
+        needed = math.ceil(2 / (1 - level) - 1 - 1e-9)
+        if self.n_rows < needed:
+            raise ValueError(
+                f"An interval at level {level} needs {needed} validation rows, and the fit had "
+                f"{self.n_rows}. Lower the level, or raise validation_fraction."
+            )
+        lower, upper = np.interp([(1 - level) / 2, (1 + level) / 2], _LEVELS, self.quantiles)
+        widths = np.interp(predictions, self.predictions, self.widths)
+        return predictions[:, None] + widths[:, None] * np.array([min(lower, 0), max(upper, 0)])

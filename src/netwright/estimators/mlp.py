@@ -1,0 +1,146 @@
+"""Multilayer perceptrons for tables."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import equinox as eqx
+import numpy as np
+import pandas as pd
+from jaxtyping import PyTree
+from numpy.typing import NDArray
+from sklearn.utils import Tags
+
+from netwright import nn
+from netwright.data.frames import Table, as_table
+from netwright.data.schema import Schema
+from netwright.data.tables import PlainEncoding, ScaledEncoding
+from netwright.data.targets import Target
+from netwright.estimators.heads import Classifier, Regressor
+from netwright.estimators.recipes import plain_table_recipe, tuned_table_recipe
+from netwright.estimators.supervised import SupervisedEstimator
+from netwright.options import MLPOptions
+
+MOST_INDICATORS = 64  # a category with more levels is embedded
+OUTPUT_DAMPING = 0.3  # the untrained network should predict little more than the baseline
+
+# These rules scale their steps by the gradient's size; under others, the speed would be squared.
+GAIN_SPEEDS = dict.fromkeys(("adam", "rmsprop", "adagrad"), 20.0)
+
+Encoding = ScaledEncoding | PlainEncoding
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TableEstimator(MLPOptions, SupervisedEstimator):
+    """The part of `MLPClassifier` and `MLPRegressor` that deals with the table."""
+
+    _architecture = ("n_members", "hidden_layer_sizes")
+
+    @property
+    def columns_(self) -> pd.DataFrame:
+        """What was made of each column."""
+        return self.encoding_.schema.summary()
+
+    @property
+    def n_features_in_(self) -> int:
+        """The columns of the training table."""
+        return len(self.encoding_.schema.columns)
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        """The training table's column names, if it was a frame."""
+        schema = self.encoding_.schema
+        if not schema.named:
+            raise AttributeError("The training table had no column names.")
+        return np.array([column.name for column in schema.columns], object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def _accept(self, X: Any) -> Table:
+        return as_table(X)
+
+    def _learn_schema(self, table: Table) -> Schema:
+        return Schema.learn(
+            table,
+            spot_row_numbers=self.preset == "tuned",
+            categorical=() if self.categorical is None else self.categorical,
+            numeric=() if self.numeric is None else self.numeric,
+        )
+
+    def _learn_encoding(self, X: Table) -> tuple[Encoding, PyTree]:
+        schema = self._learn_schema(X)
+        raw = schema.read(X)
+        encoding = (ScaledEncoding if self.preset == "tuned" else PlainEncoding).learn(schema, raw)
+        return encoding, encoding(raw)
+
+    def _encode(self, encoding: Encoding, X: Table) -> PyTree:
+        schema = encoding.schema
+        if not schema.matches_by_name(X) and X.shape[1] != len(schema.columns):
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{len(schema.columns)} features as input."
+            )
+        return encoding(schema.read(X))
+
+    def _recipe(self, n_rows: int, encoding: Encoding) -> dict[str, Any]:
+        if self.preset == "plain":
+            return plain_table_recipe(self)
+        return tuned_table_recipe(self, n_rows)
+
+    def _build(
+        self, settings: Self, encoding: Encoding, target: Target, rng: np.random.Generator
+    ) -> nn.MLP | nn.TableMLP:
+        sizes = [*settings._widths(), target.n_outputs]
+        passed_on = ("activation", "init", "norm", "n_groups", "dropout", "input_dropout")
+        options = {n: getattr(settings, n) for n in (*passed_on, "input_noise", "hidden_noise")}
+        if isinstance(encoding, PlainEncoding):
+            return nn.MLP([encoding.width, *sizes], rng=rng, **options)
+
+        network = nn.TableMLP(
+            encoding.width,
+            len(encoding.schema.n_levels),
+            _expansions(encoding, rng),
+            sizes,
+            gain_speed=GAIN_SPEEDS.get(settings.optimizer, 1.0),  # type: ignore[arg-type]
+            rng=rng,
+            **options,
+        )
+        if not isinstance(settings.init, str):
+            return network
+        last = nn.Dense(OUTPUT_DAMPING * network.mlp.layers[-1].weight, target.baseline_outputs())
+        return eqx.tree_at(lambda network: network.mlp.layers[-1], network, last)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MLPClassifier(Classifier, TableEstimator):
+    """A neural network that predicts classes from a raw frame, an array or a sparse matrix.
+
+    Its parameters are the fields of `netwright.options.MLPOptions` and `ClassOptions`.
+    """
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MLPRegressor(Regressor, TableEstimator):
+    """A neural network that predicts numbers from a raw frame, an array or a sparse matrix.
+
+    Its parameters are the fields of `netwright.options.MLPOptions`.
+    """
+
+
+def _expansions(
+    encoding: ScaledEncoding, rng: np.random.Generator
+) -> list[nn.Bins | nn.Embeddings]:
+    """Ramps for the numbers, and indicators or embeddings for the categories."""
+    units = {
+        knots.column: nn.Bins.ramps(knots.values, knots.share_above) for knots in encoding.knots
+    }
+    embedded = {}
+    for column, n_levels in enumerate(encoding.schema.n_levels, encoding.width):
+        if n_levels > MOST_INDICATORS:
+            embedded[column] = n_levels
+        elif n_levels:
+            units[column] = nn.Bins.indicators(n_levels)
+    expansions: list[nn.Bins | nn.Embeddings] = [nn.Bins(units)] if units else []
+    return [*expansions, nn.Embeddings(embedded, rng=rng)] if embedded else expansions

@@ -1,0 +1,223 @@
+"""Fitting a network to targets, whatever the inputs are."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from time import perf_counter
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Array, PyTree
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from netwright import nn
+from netwright.data.splits import Indices
+from netwright.data.targets import Classes, Quantities, Target, as_target_array
+from netwright.estimators.base import NetworkEstimator
+from netwright.estimators.folds import Folds, make_folds
+from netwright.estimators.rows import Rows, check_rows
+from netwright.estimators.scores import score_table
+from netwright.training import Batch, Examples, train_members
+from netwright.training.loop import draw_seed
+from netwright.training.predicting import map_outputs
+
+
+class Validation(NamedTuple):
+    """The validation rows, as predicted by the members that did not train on them."""
+
+    rows: Indices  # positions in X, or in X_val if that was given
+    y: NDArray[Any]
+    decoded: NDArray[np.float64]  # probabilities or numbers
+
+
+@dataclass(frozen=True)
+class SupervisedLoss:
+    """`criterion` of the outputs and targets. Equal losses share a compiled program."""
+
+    criterion: Callable[[Array, Array], Array]
+
+    def __call__(self, network: Any, batch: Batch) -> Array:
+        inputs, targets = batch.data
+        return self.criterion(network(inputs, mask=batch.mask, key=batch.key), targets)
+
+
+class SupervisedEstimator(NetworkEstimator):
+    """A subclass for a kind of input supplies its encoding, its recipe and its network.
+
+    Attributes
+    ----------
+    encoding_, target_
+        What was learned about the inputs and the targets.
+    validation_
+        Predictions for the validation rows; None if there were none, or after loading.
+    """
+
+    encoding_: Any
+    target_: Target
+    validation_: Validation | None
+
+    _saved = (*NetworkEstimator._saved, "encoding_", "target_")
+    _architecture: tuple[str, ...] = ("n_members",)  # what a warm start or a tie takes over
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        X_val: Any = None,
+        y_val: Any = None,
+        groups: Any = None,
+        tie_to: "SupervisedEstimator | None" = None,
+    ) -> Self:
+        """Train on `X` and `y`. If this fails, an earlier fit stays as it was.
+
+        Parameters
+        ----------
+        sample_weight
+            A weight for each row. A row of weight 0 is left out altogether.
+        X_val, y_val
+            Rows to validate on, in place of a share of `X`. They reach no scaler.
+        groups
+            A label for each row; rows that share one stay on one side of the validation split.
+        tie_to
+            A fitted estimator of the same shape. This one takes over its encoding, and is pulled
+            towards its parameters with `tie_strength`.
+        """
+        started = perf_counter()
+        self._check()
+        if (X_val is None) != (y_val is None):
+            raise ValueError("X_val and y_val must be given together.")
+        rows = check_rows(self._accept(X), y, sample_weight, groups)
+        val_rows = None if X_val is None else check_rows(self._accept(X_val), y_val)
+
+        warm = self.warm_start and hasattr(self, "network_")
+        parent = self if warm else tie_to
+        encoding, target, inputs = self._learn_or_inherit(rows, parent)
+        defaults = self._recipe(len(rows.y), encoding)
+        if parent is not None:
+            defaults |= {name: parent.settings_[name] for name in self._architecture}
+
+        # A warm start keeps its seed by default, so that no member is validated on rows it knows.
+        keeps_seed = warm and self.random_state is None
+        seed = self.settings_["random_state"] if keeps_seed else draw_seed(self.random_state)
+        rng = np.random.default_rng(seed)
+        validation = None
+        if val_rows is not None:
+            validation = self._examples(self._encode(encoding, val_rows.X), val_rows, target)
+        folds = make_folds(
+            self,
+            self._examples(inputs, rows, target),
+            n_members=self.n_members or defaults["n_members"],
+            validation=validation,
+            groups=rows.groups,
+            classes=target.codes(rows.y) if isinstance(target, Classes) else None,
+            rng=rng,
+        )
+        settings = self._settle(defaults, seed, folds)
+
+        networks = [self._build(settings, encoding, target, rng) for _ in folds.training]
+        if warm:
+            networks = self._carried_over(networks)
+        run = train_members(
+            folds.members(networks, None if tie_to is None else tie_to._members()),
+            SupervisedLoss(_criterion(target)),
+            settings,
+            even_batches=self.preset == "tuned",
+            started=started,
+        )
+
+        self.encoding_, self.target_ = encoding, target
+        self._keep_run(run, settings)
+        self.validation_ = self._predict_validation(folds, val_rows or rows)
+        self._calibrate()
+        return self
+
+    def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
+        """Scores on these rows, beside those of always predicting the training rows' average."""
+        decoded = self._predict_decoded(X)
+        return score_table(self.target_, decoded, as_target_array(y))
+
+    @abstractmethod
+    def _accept(self, X: Any) -> Any:
+        """The user's inputs in a standard container."""
+
+    @abstractmethod
+    def _learn_encoding(self, X: Any) -> tuple[Any, PyTree]:
+        """The encoding of accepted training inputs, and those inputs encoded."""
+
+    @abstractmethod
+    def _encode(self, encoding: Any, X: Any) -> PyTree:
+        """Accepted inputs as the network takes them."""
+
+    @abstractmethod
+    def _learn_target(self, rows: Rows) -> Target:
+        """What is to be predicted."""
+
+    @abstractmethod
+    def _recipe(self, n_rows: int, encoding: Any) -> dict[str, Any]:
+        """The preset's values for the options left open."""
+
+    @abstractmethod
+    def _build(
+        self, settings: Self, encoding: Any, target: Target, rng: np.random.Generator
+    ) -> Any:
+        """One untrained member."""
+
+    def _weights(self, rows: Rows, target: Target) -> NDArray[np.float64] | None:
+        return rows.weights
+
+    def _calibrate(self) -> None:
+        """Learn whatever else `validation_` teaches."""
+
+    def _rebuild(self, settings: Self) -> Any:
+        self.validation_ = None
+        return self._build(settings, self.encoding_, self.target_, np.random.default_rng(0))
+
+    def _learn_or_inherit(
+        self, rows: Rows, parent: "SupervisedEstimator | None"
+    ) -> tuple[Any, Target, PyTree]:
+        if parent is None:
+            target = self._learn_target(rows)
+            encoding, inputs = self._learn_encoding(rows.X)
+            return encoding, target, inputs
+        if type(parent) is not type(self) or not hasattr(parent, "network_"):
+            raise ValueError(f"tie_to must be a fitted {type(self).__name__}.")
+        if parent.settings_["preset"] != self.preset:
+            raise ValueError(f"The earlier model needs preset={parent.settings_['preset']!r}.")
+        return parent.encoding_, parent.target_, self._encode(parent.encoding_, rows.X)
+
+    def _examples(self, inputs: PyTree, rows: Rows, target: Target) -> Examples:
+        return Examples((inputs, target.encode(rows.y)), self._weights(rows, target))
+
+    def _predict_decoded(self, X: Any) -> NDArray[np.float64]:
+        """The mean of the members' probabilities or numbers."""
+        check_is_fitted(self)
+        return map_outputs(
+            self.network_,
+            self._encode(self.encoding_, self._accept(X)),
+            lambda outputs, _: self.target_.decode(outputs).mean(0),
+            stacked=self._n_members > 1,
+        )
+
+    def _predict_validation(self, folds: Folds, rows: Rows) -> Validation | None:
+        if folds.validation is None:
+            return None
+        inputs, chosen, held = folds.validated()
+        shares = (held / held.sum(0))[:, :, None]
+        decoded = map_outputs(
+            self.network_,
+            inputs,
+            lambda outputs, block: (self.target_.decode(outputs) * shares[:, block]).sum(0),
+            stacked=self._n_members > 1,
+        )
+        return Validation(rows.positions[chosen], rows.y[chosen], decoded)
+
+
+def _criterion(target: Target) -> Callable[[Array, Array], Array]:
+    if isinstance(target, Quantities):
+        return nn.squared_error
+    has_softmax = isinstance(target, Classes) and target.n_outputs > 1
+    return nn.cross_entropy if has_softmax else nn.binary_cross_entropy

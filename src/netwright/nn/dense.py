@@ -1,0 +1,51 @@
+"""The dense layer and the schemes for its starting weights."""
+
+import equinox as eqx
+import numpy as np
+from jaxtyping import Array, Float
+from numpy.typing import ArrayLike, NDArray
+
+from netwright.options.network import InitName
+
+
+def initial_weights(
+    scheme: InitName, n_outputs: int, n_inputs: int, rng: np.random.Generator
+) -> NDArray[np.float32]:
+    """An (outputs, inputs) matrix: Gaussian with the scheme's variance, or orthogonal."""
+    normal = rng.standard_normal((n_outputs, n_inputs), np.float32)
+    if scheme == "orthogonal":
+        left, _, right = np.linalg.svd(normal, full_matrices=False)
+        return left @ right
+    variance = {
+        "glorot": 2 / (n_inputs + n_outputs),
+        "he": 2 / n_inputs,
+        "lecun": 1 / n_inputs,
+        "zeros": 0,
+    }[scheme]
+    return normal * variance**0.5
+
+
+class Dense(eqx.Module):
+    """`y = W x + b`, over the last axis."""
+
+    weight: Float[Array, "outputs inputs"]
+    bias: Float[Array, "outputs"]
+
+    def __init__(self, weight: ArrayLike, bias: ArrayLike) -> None:
+        self.weight = np.array(weight, np.float32)  # type: ignore[assignment]
+        self.bias = np.array(bias, np.float32)  # type: ignore[assignment]
+
+    @staticmethod
+    def random(
+        n_inputs: int, n_outputs: int, *, rng: np.random.Generator, init: InitName = "glorot"
+    ) -> "Dense":
+        """A layer with fresh weights and zero biases."""
+        return Dense(initial_weights(init, n_outputs, n_inputs, rng), np.zeros(n_outputs))
+
+    def __call__(self, x: Float[Array, "*batch inputs"]) -> Float[Array, "*batch outputs"]:
+        return x @ self.weight.T + per_channel(self.bias, x)
+
+
+def per_channel(vector: Float[Array, "channels"], like: Array) -> Array:
+    """`vector`, shaped to broadcast along the last axis of an array of the rank of `like`."""
+    return vector.reshape((1,) * (like.ndim - 1) + (-1,))

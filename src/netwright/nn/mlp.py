@@ -1,0 +1,75 @@
+"""The multilayer perceptron."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import equinox as eqx
+import numpy as np
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from netwright.nn.activations import ACTIVATIONS
+from netwright.nn.dense import Dense
+from netwright.nn.noise import Noise, noise_layers, subkeys
+from netwright.nn.norms import Mask, Norm, make_norm
+from netwright.options.network import InitName, NormName
+
+
+class MLP(eqx.Module):
+    """Hidden layers `h = noise(f(norm(W h + b)))`, then a dense layer with no activation."""
+
+    layers: tuple[Dense, ...]
+    norms: tuple[Norm | None, ...]
+    input_noise: tuple[Noise, ...]
+    hidden_noise: tuple[Noise, ...]
+    activation: str = eqx.field(static=True)
+
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        *,
+        rng: np.random.Generator,
+        activation: str = "relu",
+        init: InitName | Sequence[tuple[Any, Any]] = "glorot",
+        norm: NormName | None = None,
+        n_groups: int | None = None,
+        dropout: float | None = None,
+        input_dropout: float | None = None,
+        hidden_noise: float | None = None,
+        input_noise: float | None = None,
+    ) -> None:
+        """`sizes` runs from the inputs, through each hidden layer, to the outputs."""
+        if isinstance(init, str):
+            self.layers = tuple(Dense.random(*ends, rng=rng, init=init) for ends in pairwise(sizes))
+        else:
+            _check_shapes(init, sizes)
+            self.layers = tuple(Dense(*pair) for pair in init)
+        self.norms = tuple(
+            make_norm(norm, width, n_groups, per_position=True) if norm else None
+            for width in sizes[1:-1]
+        )
+        self.input_noise = noise_layers(input_noise, input_dropout)
+        self.hidden_noise = noise_layers(hidden_noise, dropout)
+        self.activation = activation
+
+    def __call__(
+        self, x: Float[Array, "batch inputs"], *, mask: Mask = None, key: PRNGKeyArray | None = None
+    ) -> Float[Array, "batch outputs"]:
+        keys = subkeys(key)
+        for noise in self.input_noise:
+            x = noise(x, key=next(keys))
+        for layer, norm in zip(self.layers[:-1], self.norms, strict=True):
+            x = layer(x)
+            if norm is not None:
+                x = norm(x, mask=mask, key=key)
+            x = ACTIVATIONS[self.activation](x)
+            for noise in self.hidden_noise:
+                x = noise(x, key=next(keys))
+        return self.layers[-1](x)
+
+
+def _check_shapes(given: Sequence[Any], sizes: Sequence[int]) -> None:
+    needed = [((outputs, inputs), (outputs,)) for inputs, outputs in pairwise(sizes)]
+    found = [tuple(np.shape(part) for part in pair) for pair in given]
+    if found != needed:
+        raise ValueError(f"init needs (weight, bias) pairs shaped {needed}, not {found}.")

@@ -1,0 +1,53 @@
+"""Checks of single options, with errors that name the option and what it takes."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Range:
+    """The finite numbers from `low` up to, but without, `high`."""
+
+    description: str
+    low: float
+    high: float = math.inf
+    whole: bool = False
+
+    def __contains__(self, value: Any) -> bool:
+        kind = Integral if self.whole else Real
+        is_number = isinstance(value, kind) and not isinstance(value, bool)
+        return is_number and self.low <= value < self.high
+
+
+_JUST_ABOVE_ZERO = math.ulp(0)
+COUNT = Range("a whole number of at least 1", 1, whole=True)
+SEED = Range("a whole number of at least 0", 0, whole=True)
+POSITIVE = Range("a number above 0", _JUST_ABOVE_ZERO)
+NON_NEGATIVE = Range("a number of at least 0", 0)
+RATE = Range("a number of at least 0 and below 1", 0, 1)
+SHARE = Range("a number above 0 and below 1", _JUST_ABOVE_ZERO, 1)
+
+
+def check_range(options: object, allowed: Range, *names: str) -> None:
+    """Raise unless each named option is None or within `allowed`."""
+    for name in names:
+        value = getattr(options, name)
+        if value is not None and value not in allowed:
+            raise ValueError(f"{name} must be {allowed.description}, not {value!r}.")
+
+
+def check_choice(options: object, name: str, choices: Collection[object]) -> None:
+    """Raise unless the option is one of `choices`."""
+    value = getattr(options, name)
+    if value not in tuple(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def forbid(options: object, *names: str, because: str) -> None:
+    """Raise if any named option is set, since it could not take effect."""
+    for name in names:
+        if getattr(options, name) is not None:
+            raise ValueError(f"{name} has no effect {because}; leave it out.")

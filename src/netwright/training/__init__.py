@@ -1,0 +1,23 @@
+"""The one training loop, for netwright's estimators and for your own Equinox modules."""
+
+from netwright.options import TrainingOptions
+from netwright.training.batches import Examples, Stream
+from netwright.training.compiling import enable_compile_cache
+from netwright.training.loop import Run, train, train_members
+from netwright.training.state import TrainingState
+from netwright.training.step import Batch, Losses
+from netwright.training.trainee import Member
+
+__all__ = [
+    "Batch",
+    "Examples",
+    "Losses",
+    "Member",
+    "Run",
+    "Stream",
+    "TrainingOptions",
+    "TrainingState",
+    "enable_compile_cache",
+    "train",
+    "train_members",
+]

@@ -1,0 +1,231 @@
+"""The compiled programs: many training steps in one call, and the loss over many batches."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree
+
+from netwright import optim
+from netwright.nn.anatomy import Arrays, Role, Skeleton, Tracked, take_apart
+from netwright.training.batches import Chunk
+from netwright.training.compiling import compiled
+from netwright.training.keys import wrap_key
+
+OPTIMIZER_RATES = ("momentum", "beta1", "beta2")
+
+
+class Batch(NamedTuple):
+    """What a loss function is given."""
+
+    data: PyTree
+    mask: Bool[Array, "batch"]  # false for padding, and for examples of weight 0
+    key: PRNGKeyArray | None  # None in validation
+    carry: PyTree  # what the batch before handed on
+
+
+class Losses(NamedTuple):
+    """What a loss function may return in place of bare values."""
+
+    values: Float[Array, "batch *tokens"]
+    mask: Bool[Array, "batch *tokens"] | None = None  # which values are real
+    carry: PyTree = None  # handed to the next batch, without its gradient
+
+
+Loss = Callable[[Any, Batch], Array | Losses]
+Rates = Mapping[str, Any]
+
+
+class Learner(NamedTuple):
+    """All of one network that changes from step to step."""
+
+    arrays: Arrays  # parameters and running statistics
+    optimizer_state: PyTree
+    average: Arrays | None
+    n_steps: Any
+
+    def kept(self) -> Arrays:
+        """The arrays to validate and to hand out."""
+        return self.arrays if self.average is None else self.average
+
+
+class Constants(NamedTuple):
+    """What stays the same over one network's run, yet may differ between runs of one program."""
+
+    fixed: Arrays
+    rates: Rates  # holds only the strengths in use
+    anchor: Arrays | None  # the parameters to tie to
+    seed: Any
+
+
+class Course(NamedTuple):
+    """The host's instructions for each step of a chunk."""
+
+    learning_rate: Any
+    measure_norm: Any
+
+
+@dataclass(frozen=True)
+class Step:
+    """All that the compiled programs depend on, apart from shapes."""
+
+    loss: Loss
+    skeleton: Skeleton
+    optimizer: Any  # a name in `optim`, or an Optax transform
+
+    def start(self, arrays: Arrays, rates: Rates) -> Learner:
+        """The state before the first step."""
+        state = self._rule(0.0, rates).init(self._parameters(arrays))
+        return Learner(arrays, state, arrays if "averaging" in rates else None, jnp.int32(0))
+
+    def train(
+        self, learner: Learner, carry: PyTree, constants: Constants, chunk: Chunk, course: Course
+    ) -> tuple[Learner, PyTree, Array]:
+        """Take a chunk's steps. Also sums the loss, its weight, gradient norms and their count."""
+
+        def step(index: Array, state: tuple[Learner, PyTree, Array]) -> tuple[Any, ...]:
+            learner, carry, sums = state
+            data, weights = jax.tree.map(lambda x: x[index], (chunk.data, chunk.weights))
+            key = jax.random.fold_in(wrap_key(constants.seed), learner.n_steps)
+            batch = Batch(data, weights > 0, key, carry)
+            gradient, reports, (total, weight, carry) = self._gradient(
+                learner, constants, batch, weights
+            )
+            lr, measure = course.learning_rate[index], course.measure_norm[index]
+            gradient, norm = _clip(gradient, constants.rates, measure=measure)
+            learner = self._update(learner, constants, gradient, reports, lr)
+            return (
+                learner,
+                carry,
+                sums + jnp.stack([total, weight, norm, measure.astype("float32")]),
+            )
+
+        return jax.lax.fori_loop(0, chunk.n_steps, step, (learner, carry, jnp.zeros(4, "float32")))
+
+    def evaluate(self, arrays: Arrays, carry: PyTree, chunk: Chunk) -> tuple[PyTree, Array]:
+        """Sum the loss and its weight over a chunk, with the network as in prediction."""
+        network = self.skeleton.assemble(arrays)
+
+        def step(index: Array, state: tuple[PyTree, Array]) -> tuple[PyTree, Array]:
+            carry, sums = state
+            data, weights = jax.tree.map(lambda x: x[index], (chunk.data, chunk.weights))
+            losses = self.loss(network, Batch(data, weights > 0, None, carry))
+            total, weight, carry = _weigh(losses, weights)
+            return carry, sums + jnp.stack([total, weight])
+
+        return jax.lax.fori_loop(0, chunk.n_steps, step, (carry, jnp.zeros(2, "float32")))
+
+    def _gradient(
+        self, learner: Learner, constants: Constants, batch: Batch, weights: Array
+    ) -> tuple[Arrays, Arrays, tuple[Array, Array, PyTree]]:
+        """The gradient of the mean loss plus penalties, and the running statistics' reports."""
+        rates = constants.rates
+        point = optim.gradient_point(self._parameters(learner.arrays), learner.optimizer_state)
+        penalised = self.skeleton.select(point, Role.WEIGHT)
+        noisy = {}
+        if "weight_noise" in rates:
+            assert batch.key is not None
+            key, *keys = jax.random.split(batch.key, 1 + len(penalised))
+            batch = batch._replace(key=key)
+            for (name, w), key in zip(penalised.items(), keys, strict=True):
+                noisy[name] = w + rates["weight_noise"] * jax.random.normal(key, w.shape, w.dtype)
+
+        def mean_loss(arrays: Arrays) -> tuple[Array, tuple[Array, Array, PyTree]]:
+            network = self.skeleton.assemble(arrays | constants.fixed)
+            total, weight, carry = _weigh(self.loss(network, batch), weights)
+            return total / jnp.where(weight > 0, weight, 1), (total, weight, carry)
+
+        found, sums = jax.grad(mean_loss, has_aux=True)(learner.arrays | point | noisy)
+        gradient = self._parameters(found)
+        # The penalties' gradients are written out, so that they fuse with the update.
+        if "l2" in rates:
+            gradient |= {name: gradient[name] + rates["l2"] * w for name, w in penalised.items()}
+        if constants.anchor is not None:
+            pull = optax.tree.sub(point, constants.anchor)
+            gradient = optax.tree.add_scale(gradient, 2 * rates["tie_strength"], pull)
+        return gradient, self.skeleton.select(found, Role.STATISTIC), sums
+
+    def _update(
+        self, learner: Learner, constants: Constants, gradient: Arrays, reports: Arrays, lr: Array
+    ) -> Learner:
+        rates = constants.rates
+        parameters = self._parameters(learner.arrays)
+        updates, state = self._rule(lr, rates).update(gradient, learner.optimizer_state, parameters)
+        if "weight_decay" in rates:
+            for name, w in self.skeleton.select(parameters, Role.WEIGHT).items():
+                updates[name] -= lr * rates["weight_decay"] * w
+        arrays = optax.apply_updates(parameters, updates)
+        if reports:
+            arrays |= self._absorb(learner.arrays | constants.fixed, reports)
+
+        average = learner.average
+        if average is not None:
+            # The window grows with the run, so this needs no guess at when the run will end.
+            share = 1 / (1 + rates["averaging"] * learner.n_steps.astype("float32"))
+            average = jax.tree.map(lambda old, new: old + share * (new - old), average, arrays)
+        return Learner(arrays, state, average, learner.n_steps + 1)
+
+    def _absorb(self, arrays: Arrays, reports: Arrays) -> Arrays:
+        """The running statistics after this step."""
+        updated = jax.tree.map(
+            lambda node, report: node.absorb(report) if isinstance(node, Tracked) else node,
+            self.skeleton.assemble(arrays),
+            self.skeleton.assemble(arrays | reports),
+            is_leaf=lambda node: isinstance(node, Tracked),
+        )
+        return self.skeleton.select(take_apart(updated)[1], Role.STATISTIC)
+
+    def _parameters(self, arrays: Arrays) -> Arrays:
+        return self.skeleton.select(arrays, Role.WEIGHT, Role.BIAS)
+
+    def _rule(self, lr: float | Array, rates: Rates) -> optax.GradientTransformation:
+        if not isinstance(self.optimizer, str):
+            return self.optimizer
+        own = {name: rates[name] for name in OPTIMIZER_RATES if name in rates}
+        return getattr(optim, self.optimizer)(lr, **own)
+
+
+class Programs(NamedTuple):
+    """A `Step`'s methods, compiled."""
+
+    start: Callable[..., Learner]
+    train: Callable[..., tuple[Learner, PyTree, Array]]
+    evaluate: Callable[..., tuple[PyTree, Array]]
+
+
+@lru_cache(maxsize=32)
+def programs(step: Step) -> Programs:
+    """The programs for `step`, shared by every run that has an equal one."""
+    return Programs(compiled(step.start), compiled(step.train), compiled(step.evaluate))
+
+
+def _weigh(losses: Array | Losses, weights: Float[Array, "batch"]) -> tuple[Array, Array, PyTree]:
+    """The weighted sum of the real values, the sum of their weights, and the carry."""
+    values, mask, carry = losses if isinstance(losses, Losses) else Losses(losses)
+    if values.shape[:1] != weights.shape:
+        raise ValueError(
+            f"The loss must give a value for each of the batch's {len(weights)} examples, so "
+            f"that padding can be left out; it gave shape {values.shape}."
+        )
+    weights = jnp.broadcast_to(weights.reshape(-1, *[1] * (values.ndim - 1)), values.shape)
+    if mask is not None:
+        weights = jnp.where(mask, weights, 0)
+    total = jnp.where(weights > 0, weights * values, 0).sum()
+    return total.astype("float32"), weights.sum(), carry
+
+
+def _clip(gradient: Arrays, rates: Rates, *, measure: Array) -> tuple[Arrays, Array]:
+    """The gradient within `clip_norm`, and its norm before that, or 0 if not to `measure`."""
+
+    def norm_of(gradient: Arrays) -> Array:
+        return optax.tree.norm(gradient).astype("float32")
+
+    if "clip_norm" not in rates:
+        return gradient, jax.lax.cond(measure, norm_of, lambda _: jnp.float32(0), gradient)
+    norm = norm_of(gradient)
+    clipped = optax.tree.scale(jnp.minimum(1, rates["clip_norm"] / norm), gradient)
+    return clipped, jnp.where(measure, norm, 0)
