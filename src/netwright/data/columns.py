@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 
 from netwright.data.cells import (
+    MISSING_MARKS,
     Conventions,
     DateSpelling,
     NumberSpelling,
@@ -31,9 +32,9 @@ ROWS_PER_WORD = 25
 _WORD = r"\w+"
 _DATE_PARTS: dict[str, Callable[[pd.DatetimeIndex], Any]] = {
     "trend": lambda dates: (dates - pd.Timestamp("2000-01-01")) / pd.Timedelta(days=365.25),
-    "day of year": lambda dates: dates.dayofyear,
+    "day of year": lambda dates: dates.day_of_year,
     "day of month": lambda dates: dates.day,
-    "weekday": lambda dates: dates.dayofweek,
+    "weekday": lambda dates: dates.day_of_week,
     "time of day": lambda dates: dates.hour + dates.minute / 60,
 }
 _NUMBER_TYPES = {"floating", "integer", "mixed-integer-float", "decimal", "boolean", "empty"}
@@ -151,13 +152,14 @@ class Category:
 
     def describe(self) -> tuple[str, str]:
         """The kind, and what is made of it."""
-        pooled = f", and {self.n_pooled:,} rare ones pooled" if self.n_pooled else ""
+        pooled = f", and {self.n_pooled:,} more pooled as rare" if self.n_pooled else ""
         return "category", f"{len(self.levels):,} level{'s' * (len(self.levels) != 1)}{pooled}"
 
     @cached_property
     def _lookups(self) -> tuple[dict[str, int], dict[str, int]]:
         exact = {level: code for code, level in enumerate(self.levels, 1)}
-        return exact, {loosely(level): code for level, code in exact.items()}
+        gaps = dict.fromkeys(MISSING_MARKS, exact.get("", 0))
+        return exact, gaps | {loosely(level): code for level, code in exact.items()}
 
 
 @dataclass(frozen=True)

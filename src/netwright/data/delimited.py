@@ -3,7 +3,9 @@
 import csv
 import gzip
 import io
+import math
 import os
+import re
 import warnings
 import zlib
 from collections import Counter
@@ -31,6 +33,8 @@ def read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
     if not any(map(any, records)):
         raise ValueError("The file is empty.")
     header = _find_header(records)
+    if _all_numbers(records[header]) and "." in "".join(records[header]):
+        raise ValueError("The first row holds numbers; add a header that names the columns.")
 
     with warnings.catch_warnings():
         warnings.simplefilter("error", pd.errors.ParserWarning)  # it warns as it drops cells
@@ -60,7 +64,9 @@ def _decode(path: Path) -> str:
             content = gzip.decompress(content)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise ValueError(f"The file cannot be unpacked: {error}.") from None
-    text = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    # In our order, not the library's: it ranks by tidiness, and can prefer garbled Windows-1252.
+    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     if text is None or "\0" in str(text):
         raise ValueError("The file is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV.")
     return str(text)
@@ -82,15 +88,32 @@ def _regularity(records: list[list[str]]) -> int:
     """How many records are as wide as the header, if it is split at all."""
     if not any(map(any, records)):
         return -1
-    width = len(records[_find_header(records)])
+    header = _find_header(records)
+    if header and _all_numbers(records[header]):
+        return 0  # one column with decimal commas, and its name taken for a title
+    width = len(records[header])
     return sum(len(record) == width for record in records) if width > 1 else 0
 
 
 def _find_header(records: list[list[str]]) -> int:
-    """The first record that is filled like a header. A title or a note has few cells."""
-    width = Counter(len(record) for record in records if any(record)).most_common(1)[0][0]
-    filled = [sum(map(bool, record[:width])) for record in records]
-    return next((index for index, count in enumerate(filled) if 2 * count > max(filled)), 0)
+    """The first record that reaches as far as most do, since titles stop short."""
+    extents = {
+        index: max(place for place, cell in enumerate(record) if cell)
+        for index, record in enumerate(records)
+        if any(record)
+    }
+    counts = Counter(extents.values())
+    usual = max(counts, key=lambda extent: (counts[extent], extent))
+    first = next(index for index, extent in extents.items() if extent >= usual)
+    # If that is a row of numbers, the header before it merely lacks a name at its end.
+    before = [index for index in extents if index < first]
+    if before and 2 * extents[before[-1]] >= usual:
+        return before[-1] if any(re.match(r"-?\d", cell) for cell in records[first]) else first
+    return first
+
+
+def _all_numbers(record: list[str]) -> bool:
+    return all(re.fullmatch(r"[-+.\de]*", cell) for cell in record)
 
 
 def _tidy(cells: pd.DataFrame, header: list[str]) -> pd.DataFrame:

@@ -53,7 +53,8 @@ def read_table(
         Whether the day leads in dates such as 03/04/2021 that the file leaves ambiguous.
     """
     cells = read_cells(path)
-    reading = Reading(tuple(map(str, missing))).with_text([find_name(n, cells) for n in text])
+    as_typed = [find_name(name, cells.columns) for name in text]
+    reading = Reading(tuple(map(str, missing))).with_text(as_typed)
     return type_columns(cells, reading, Conventions(decimal, dayfirst))[0]
 
 

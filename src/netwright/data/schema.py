@@ -81,8 +81,16 @@ class Schema:
         return pd.DataFrame([c.describe() for c in self.columns], names, ["kind", "detail"])
 
     def matches_by_name(self, table: Table) -> bool:
-        """Whether `read` finds the columns by name. If not, `table` must have them all, in order."""
+        """Whether `read` finds the columns by name. If not, it needs them all, in order."""
         return self.named and has_names(table)
+
+    def locate(self, frame: pd.DataFrame) -> dict[str, str]:
+        """What each used column is called in `frame`, or an error that names a missing one."""
+        found = match_names([column.name for column in self.columns], frame.columns)
+        for column in self.used:
+            if column.name not in found:
+                raise missing_column(column.name, frame.columns)
+        return {column.name: found[column.name] for column in self.used}
 
     def read(self, table: Table) -> RawTable:
         """The numbers and codes in `table`."""
@@ -94,11 +102,9 @@ class Schema:
         frame = as_frame(table)
         if not self.matches_by_name(table):
             frame = frame.set_axis([column.name for column in self.columns], axis="columns")
-        found = match_names([column.name for column in self.columns], frame.columns)
+        found = self.locate(frame)
         numbers, codes = [np.empty((0, len(frame)))], [np.empty((0, len(frame)), np.int32)]
         for column in self.used:
-            if column.name not in found:
-                raise missing_column(column.name, frame.columns)
             values = frame[found[column.name]]
             if isinstance(column, Category):
                 codes.append(column.codes(values)[None])

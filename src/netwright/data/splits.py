@@ -1,5 +1,6 @@
 """Choosing rows to hold out, so that their score is not flattered and no class goes unlearned."""
 
+import math
 from typing import Any, NamedTuple
 
 import jax
@@ -80,17 +81,18 @@ def copy_units(inputs: PyTree) -> Indices:
 def _fingerprints(inputs: PyTree) -> NDArray[np.uint64]:
     """A 64-bit hash of each row's bits."""
     rng = np.random.default_rng(0)
-    hashes = []
-    for leaf in jax.tree.leaves(inputs):
-        factors = rng.integers(2**64, size=int(np.prod(leaf.shape[1:])), dtype=np.uint64)
-        if sparse.issparse(leaf):
-            bits = _bits(leaf.data).astype(np.uint64)
-            hashes.append(sparse.csr_array((bits, leaf.indices, leaf.indptr), leaf.shape) @ factors)
-        else:
-            rows = _bits(leaf).reshape(len(leaf), len(factors))
-            hashes.append(np.einsum("rc,c->r", rows, factors, dtype=np.uint64))
-    return np.sum(hashes, axis=0)
 
+    def hash_rows(array: NDArray[Any]) -> NDArray[np.uint64]:
+        # In short words: the low bits of a round float are 0, and would stay 0 in the product.
+        words = np.ascontiguousarray(array).view(f"u{min(2, array.itemsize)}")
+        words = words.reshape(len(array), math.prod(words.shape[1:]))
+        factors = rng.integers(2**64, size=words.shape[1], dtype=np.uint64)
+        return np.einsum("rw,w->r", words, factors, dtype=np.uint64)
 
-def _bits(array: NDArray[Any]) -> NDArray[Any]:
-    return array.view(f"u{array.itemsize}")
+    def hash_sparse_rows(matrix: Any) -> NDArray[np.uint64]:
+        parts = hash_rows(matrix.data[:, None]), matrix.indices, matrix.indptr
+        factors = rng.integers(2**64, size=matrix.shape[1], dtype=np.uint64)
+        return sparse.csr_array(parts, matrix.shape) @ factors
+
+    leaves = jax.tree.leaves(inputs)
+    return np.sum([hash_sparse_rows(x) if sparse.issparse(x) else hash_rows(x) for x in leaves], 0)

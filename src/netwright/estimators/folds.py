@@ -62,12 +62,11 @@ def make_folds(
 
     Rows are held out if `options` ask for it, or under the tuned preset if there are enough.
     """
-    asked = bool(options.validation_fraction or options.early_stopping or options.patience)
-    wanted = options.preset == "tuned" and options.early_stopping is None
+    asked = _asks_for_validation(options)
     whole = Folds([examples] * n_members, None if validation is None else [validation] * n_members)
     if validation is not None and options.validation_fraction is not None:
         raise ValueError("validation_fraction has no effect beside X_val; leave it out.")
-    if validation is not None or not (asked or wanted):
+    if validation is not None or not wants_validation(options):
         if groups is not None:
             raise ValueError("groups has no effect unless rows are held out of X; leave it out.")
         return whole
@@ -89,3 +88,13 @@ def make_folds(
     if asked:
         raise ValueError("There are too few distinct rows or groups to hold any out.")
     return whole
+
+
+def wants_validation(options: NetworkOptions) -> bool:
+    """Whether a fit with these options holds rows out, given enough of them."""
+    by_default = options.preset == "tuned" and options.early_stopping is None
+    return by_default or _asks_for_validation(options)
+
+
+def _asks_for_validation(options: NetworkOptions) -> bool:
+    return bool(options.validation_fraction or options.early_stopping or options.patience)

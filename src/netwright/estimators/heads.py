@@ -35,7 +35,7 @@ class Classifier(ClassOptions, ClassifierMixin, SupervisedEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_label = True
+        tags.classifier_tags.multi_label = tags.target_tags.multi_output = True
         return tags
 
     @property

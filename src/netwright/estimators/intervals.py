@@ -40,7 +40,7 @@ class Calibration:
         """(rows, 2): lower and upper ends that miss equally often, and hold the prediction."""
         if not 0 < level < 1:
             raise ValueError(f"level must be above 0 and below 1, such as 0.9; not {level!r}.")
-        needed = math.ceil(2 / (1 - level) - 1 - 1e-9)
+        needed = math.ceil(round(2 / (1 - level) - 1, 6))
         if self.n_rows < needed:
             raise ValueError(
                 f"An interval at level {level} needs {needed} validation rows, and the fit had "

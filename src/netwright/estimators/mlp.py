@@ -21,10 +21,9 @@ from netwright.estimators.supervised import SupervisedEstimator
 from netwright.options import MLPOptions
 
 MOST_INDICATORS = 64  # a category with more levels is embedded
-OUTPUT_DAMPING = 0.3  # the untrained network should predict little more than the baseline
 
 # These rules scale their steps by the gradient's size; under others, the speed would be squared.
-GAIN_SPEEDS = dict.fromkeys(("adam", "rmsprop", "adagrad"), 20.0)
+GAIN_SPEEDS = dict.fromkeys(("adam", "rmsprop", "adagrad"), 12.0)
 
 Encoding = ScaledEncoding | PlainEncoding
 
@@ -109,8 +108,8 @@ class TableEstimator(MLPOptions, SupervisedEstimator):
         )
         if not isinstance(settings.init, str):
             return network
-        last = nn.Dense(OUTPUT_DAMPING * network.mlp.layers[-1].weight, target.baseline_outputs())
-        return eqx.tree_at(lambda network: network.mlp.layers[-1], network, last)
+        bias = target.baseline_outputs().astype(np.float32)  # spares rare classes a slow start
+        return eqx.tree_at(lambda network: network.mlp.layers[-1].bias, network, bias)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

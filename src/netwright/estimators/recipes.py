@@ -5,6 +5,8 @@ from typing import Any
 from netwright.options import MLPOptions, NetworkOptions
 from netwright.training import plan
 
+LEAST_STEPS = 200  # however few batches an epoch has
+
 # For standardised inputs under the tuned preset's schedule.
 _TUNED_RATES = {
     "sgd": 0.1,
@@ -12,7 +14,7 @@ _TUNED_RATES = {
     "nesterov": 0.02,
     "adagrad": 0.03,
     "rmsprop": 0.003,
-    "adam": 0.007,
+    "adam": 0.006,
 }
 
 
@@ -50,7 +52,7 @@ def tuned_table_recipe(options: MLPOptions, n_rows: int) -> dict[str, Any]:
     steps_per_epoch = -(-n_rows // batch_size)
     n_epochs = options.max_epochs or max(n_epochs, -(-LEAST_STEPS // steps_per_epoch))
     recipe = {
-        "init": "lecun",
+        "init": "he",
         "n_members": n_members,
         "hidden_layer_sizes": widths,
         "batch_size": batch_size,
@@ -63,8 +65,5 @@ def tuned_table_recipe(options: MLPOptions, n_rows: int) -> dict[str, Any]:
     if isinstance(options.optimizer, str):
         recipe |= {"learning_rate": _TUNED_RATES[options.optimizer], "schedule": "trapezoid"}
     if options.optimizer == "adam":
-        recipe["beta2"] = 0.95
+        recipe |= {"beta2": 0.95, "weight_decay": 0.1}
     return recipe
-
-
-LEAST_STEPS = 200

@@ -60,7 +60,7 @@ def to_record(value: Any, tensors: Tensors, name: str) -> Any:
         return {"tuple": to_record(list(value), tensors, name)}
     if isinstance(value, Mapping):
         return {"pairs": [[inner(key, "key"), inner(part, key)] for key, part in value.items()]}
-    if _CLASSES.get(type(value).__name__) is type(value):
+    if dataclasses.is_dataclass(value) and type(value) in _CLASSES.values():
         fields = {f.name: inner(getattr(value, f.name), f.name) for f in dataclasses.fields(value)}
         return {"class": type(value).__name__, "fields": fields}
     raise TypeError(f"A model file cannot hold a {type(value).__name__}, as in {name}.")

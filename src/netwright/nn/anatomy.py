@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 import equinox as eqx
 import jax
 import numpy as np
-from jaxtyping import Array, ArrayLike, PyTree
+from jaxtyping import Array, PyTree
+from numpy.typing import ArrayLike
 
 Network = TypeVar("Network")
 Arrays = dict[str, Any]

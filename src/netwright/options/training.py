@@ -79,7 +79,7 @@ class TrainingOptions:
     random_state
         The seed of every random choice.
     verbose
-        Show progress on standard error. By default, only in a terminal or notebook.
+        Show progress on standard error. None shows it in a terminal or notebook only.
     """
 
     optimizer: OptimizerName | OptaxTransform = "adam"

@@ -117,7 +117,7 @@ class Feed:
         data = [self._gather(place, leaf, rows) for place, leaf in enumerate(self._leaves)]
         weights = self._buffer("weights", (), np.float32)
         weights[:n_steps] = real if self._weights is None else real * self._weights[rows]
-        chunk = Chunk(self._structure.unflatten(data), weights, np.int32(n_steps))
+        chunk = Chunk(jax.tree.unflatten(self._structure, data), weights, np.int32(n_steps))
 
         sizes = real.sum(1)
         before = self.n_taken + np.cumsum(sizes) - sizes

@@ -27,7 +27,8 @@ def enable_compile_cache() -> None:
     Whoever can write to the cache can run code, so it lives in a folder private to the user, and
     stays off if that cannot be had. A cache that JAX has been given already is left as it is.
     """
-    if jax.config.jax_compilation_cache_dir or not jax.config.jax_enable_compilation_cache:
+    config = jax.config.values
+    if config["jax_compilation_cache_dir"] or not config["jax_enable_compilation_cache"]:
         return
     folder = user_cache_path("netwright") / "programs"
     try:

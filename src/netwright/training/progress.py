@@ -8,7 +8,8 @@ from time import perf_counter
 
 from netwright.training.state import Epoch
 
-LOG_SECONDS = 5.0
+FIRST_LOG_SECONDS = 2.0
+LOG_SECONDS = 10.0
 
 # Takes the share of the run that is done, and the history so far.
 Report = Callable[[float, Sequence[Epoch]], None]
@@ -62,7 +63,7 @@ class _Description:
 class _Log:
     def __init__(self, describe: _Description) -> None:
         self._describe = describe
-        self._due = -math.inf
+        self._due = perf_counter() + FIRST_LOG_SECONDS
 
     def __call__(self, done: float, history: Sequence[Epoch]) -> None:
         line = self._describe(done, history)

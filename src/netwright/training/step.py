@@ -85,26 +85,23 @@ class Step:
     def train(
         self, learner: Learner, carry: PyTree, constants: Constants, chunk: Chunk, course: Course
     ) -> tuple[Learner, PyTree, Array]:
-        """Take a chunk's steps. Also sums the loss, its weight, gradient norms and their count."""
+        """Take a chunk's steps, noting each one's summed loss, weight and gradient norm."""
 
         def step(index: Array, state: tuple[Learner, PyTree, Array]) -> tuple[Any, ...]:
-            learner, carry, sums = state
+            learner, carry, log = state
             data, weights = jax.tree.map(lambda x: x[index], (chunk.data, chunk.weights))
             key = jax.random.fold_in(wrap_key(constants.seed), learner.n_steps)
             batch = Batch(data, weights > 0, key, carry)
             gradient, reports, (total, weight, carry) = self._gradient(
                 learner, constants, batch, weights
             )
-            lr, measure = course.learning_rate[index], course.measure_norm[index]
-            gradient, norm = _clip(gradient, constants.rates, measure=measure)
+            gradient, norm = _clip(gradient, constants.rates, measure=course.measure_norm[index])
+            lr = course.learning_rate[index]
             learner = self._update(learner, constants, gradient, reports, lr)
-            return (
-                learner,
-                carry,
-                sums + jnp.stack([total, weight, norm, measure.astype("float32")]),
-            )
+            return learner, carry, log.at[index].set(jnp.stack([total, weight, norm]))
 
-        return jax.lax.fori_loop(0, chunk.n_steps, step, (learner, carry, jnp.zeros(4, "float32")))
+        log = jnp.zeros((len(chunk.weights), 3), "float32")
+        return jax.lax.fori_loop(0, chunk.n_steps, step, (learner, carry, log))
 
     def evaluate(self, arrays: Arrays, carry: PyTree, chunk: Chunk) -> tuple[PyTree, Array]:
         """Sum the loss and its weight over a chunk, with the network as in prediction."""

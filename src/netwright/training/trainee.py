@@ -95,10 +95,13 @@ class Trainee:
         rates[:n_steps] = self._plan.learning_rate * self._plan.schedule(done)
         course = Course(rates, (self._n_steps + np.arange(CHUNK_STEPS)) % NORM_EVERY == 0)
 
-        self.learner, self._carry, sums = self._programs.train(
+        self.learner, self._carry, log = self._programs.train(
             self.learner, self._carry, self._constants, chunk, course
         )
-        self._sums += np.asarray(sums)  # waits, after which the chunk may be refilled
+        # This waits, after which the chunk may be refilled. Adding step by step keeps the
+        # history the same to the bit, wherever the clock cut the chunks.
+        steps = np.column_stack([np.asarray(log)[:n_steps], course.measure_norm[:n_steps]])
+        self._sums = np.vstack([self._sums, steps]).sum(0)
         self._n_steps += n_steps
         self.learning_rate = float(rates[n_steps - 1])
         # Counting the unseen examples' loss as 0 keeps an early outlier from raising the alarm.

@@ -1,0 +1,1 @@
+"""netwright beside its peers: `python -m benchmarks DATA`."""

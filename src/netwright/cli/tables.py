@@ -1,0 +1,42 @@
+"""Tables as the commands take and show them."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from netwright.cli.terminal import say_table
+from netwright.data.names import find_name, match_names
+
+_NUMBER = r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?"
+
+
+def find_columns(typed: Iterable[str], cells: pd.DataFrame) -> list[str]:
+    """The columns that these options name. `a,b` names two, unless a column is called that."""
+    names = []
+    for text in typed:
+        parts = [text] if match_names([text], cells.columns) else text.split(",")
+        names += [find_name(part, cells.columns) for part in parts]
+    return list(dict.fromkeys(names))
+
+
+def say_scores(scores: pd.DataFrame) -> None:
+    """Print each measure for the model and the baseline."""
+    rows = [[str(name), *map(_figure, values)] for name, values in scores.iterrows()]
+    say_table([["", *scores.columns], *rows], "<>>")
+
+
+def to_csv(table: pd.DataFrame) -> bytes:
+    """UTF-8 CSV in which no cell is a formula to a spreadsheet."""
+    text = {name: _defused(table[name]) for name in table if table[name].dtype.kind not in "biuf"}
+    header = list(_defused(table.columns.to_series()))
+    return table.assign(**text).to_csv(index=False, header=header, lineterminator="\n").encode()
+
+
+def _defused(cells: pd.Series) -> pd.Series:
+    text = cells.astype(str)
+    is_formula = text.str.match(r"(?s)\s*[=+\-@].") & ~text.str.fullmatch(_NUMBER)
+    return text.mask(is_formula, "'" + text)
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:#.4g}"

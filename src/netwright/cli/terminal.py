@@ -1,0 +1,45 @@
+"""Printing, as plain text: a user's names and labels never become markup or control codes."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+
+def say(line: str) -> None:
+    """Print a line of results."""
+    print(_printable(line), flush=True)
+
+
+def heading(line: str) -> None:
+    """Print a line of results after an empty one."""
+    print()
+    say(line)
+
+
+def note(line: str) -> None:
+    """Print a line that is not a result."""
+    print(*map(_printable, line.splitlines()), sep="\n", file=sys.stderr, flush=True)
+
+
+def say_table(rows: Sequence[Sequence[str]], align: str) -> None:
+    """Print indented columns; `align` has < or > for each."""
+    cells = [[_printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        parts = zip(row, align, widths, strict=True)
+        say("  " + "  ".join(f"{cell:{side}{width}}" for cell, side, width in parts).rstrip())
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """The first items, and how many more there are."""
+    names = list(map(str, items))
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "2,000 rows"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,96 @@
+"""A file's cells as inputs and targets, and whether the targets are classes or numbers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from netwright.data.cells import Conventions, NumberSpelling, check_for_stray_words, parse_column
+from netwright.data.columns import loosely
+from netwright.data.reader import Reading, type_columns
+
+MOST_NUMBERED_CLASSES = 20
+ROWS_PER_CLASS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """A table's rows that have every target."""
+
+    X: pd.DataFrame
+    y: pd.DataFrame
+    is_classes: bool
+    reading: Reading
+    n_unlabelled: int
+
+
+def split_targets(
+    cells: pd.DataFrame,
+    targets: Sequence[str],
+    reading: Reading,
+    stated: Conventions,
+    *,
+    is_classes: bool | None,
+) -> Labelled:
+    """Type the cells, and part the targets from the rest. None decides `is_classes` from them."""
+    typed, reading = type_columns(cells, reading, stated)
+    y = typed[list(targets)]
+    if is_classes is None:
+        is_classes = all(_holds_classes(name, y[name], alone=len(targets) == 1) for name in y)
+    if not is_classes:
+        y = pd.DataFrame({name: _as_numbers(name, y[name]) for name in y})
+
+    labelled = y.notna().all(axis="columns")
+    if not labelled.any():
+        raise ValueError(f"No row has a value for {' and '.join(map(repr, targets))}.")
+    y = y[labelled]
+    if is_classes:
+        y = pd.DataFrame({name: _as_labels(y[name], cells[name][labelled]) for name in y})
+    X = typed[labelled].drop(columns=list(targets))
+    return Labelled(X, y, is_classes, reading, int((~labelled).sum()))
+
+
+def match_labels(labels: pd.Series, classes: NDArray[Any]) -> pd.Series:
+    """Labels from a file as the classes that they spell; unknown ones stay as they are."""
+    exact = {str(label): label for label in classes.tolist()}
+    loose = {loosely(text): label for text, label in exact.items()}
+    found = {
+        label: exact.get(str(label), loose.get(loosely(str(label)), label))
+        for label in labels.unique().tolist()
+    }
+    return labels.astype(object).map(found)
+
+
+def _holds_classes(name: str, values: pd.Series, *, alone: bool) -> bool:
+    """Text, two values, or a few whole numbers that recur. Among several targets, only two."""
+    present = values.dropna()
+    n_distinct = present.nunique()
+    is_few = n_distinct <= min(MOST_NUMBERED_CLASSES, len(present) / ROWS_PER_CLASS)
+    if values.dtype.kind == "f":
+        if not alone:
+            return bool(present.isin((0, 1)).all())
+        return n_distinct <= 2 or (is_few and bool((present % 1 == 0).all()))
+    if values.dtype.kind != "M":
+        check_for_stray_words(name, values)
+    if n_distinct > max(MOST_NUMBERED_CLASSES, len(present) / 2):
+        raise ValueError(
+            f"The target {name!r} is not numbers, and has {n_distinct:,} different values in "
+            f"{len(present):,} rows. If they really are classes, say --task classes."
+        )
+    return True
+
+
+def _as_numbers(name: str, values: pd.Series) -> pd.Series:
+    if values.dtype.kind == "M":
+        raise ValueError(f"The target {name!r} holds dates; turn them into a number of days.")
+    return values if values.dtype.kind == "f" else parse_column(name, values, NumberSpelling("."))
+
+
+def _as_labels(typed: pd.Series, text: pd.Series) -> pd.Series:
+    """Whole numbers as integers, and anything else as it was typed."""
+    if typed.dtype.kind == "f" and (typed % 1 == 0).all() and (typed.abs() < 2**53).all():
+        return typed.astype(np.int64)
+    return text

@@ -1,0 +1,118 @@
+"""Fitting a model for use, together with an honest score for it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_classifier
+
+from netwright.data.splits import Split, copy_units, group_units, split_rows
+from netwright.estimators.folds import wants_validation
+from netwright.estimators.mlp import TableEstimator
+from netwright.estimators.scores import score_table
+from netwright.training.loop import draw_seed
+
+HOLDOUT = 0.2
+LEAST_ROWS_TO_HOLD_OUT = 50
+MOST_HELD_OUT_ROWS = 10_000
+REFIT_ABOVE = 0.05  # a smaller share of the rows is not worth a second fit
+TIME_BLOCKS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """A fitted model, and what is known of how good it is."""
+
+    model: TableEstimator
+    n_fitted: int  # the rows that `model` was given
+    scores: pd.DataFrame | None = None
+    scored_on: Literal["held out", "validation"] | None = None
+    n_scored: int = 0
+
+
+def fit_and_assess(
+    estimator: TableEstimator,
+    X: pd.DataFrame,
+    y: pd.DataFrame,
+    *,
+    holdout: float | None = None,
+    refit: bool | None = None,
+    groups: pd.Series | None = None,
+    time: pd.Series | None = None,
+) -> Assessment:
+    """Score a fit on rows that it never saw; then, if they are many, fit again on all rows.
+
+    Whole `groups` are held out, or the latest rows by `time`. Without held-out rows, the score is
+    that of the validation rows.
+    """
+    if holdout is None:
+        enough = len(X) >= LEAST_ROWS_TO_HOLD_OUT or groups is not None or time is not None
+        holdout = min(HOLDOUT, MOST_HELD_OUT_ROWS / len(X)) if enough else 0
+    if not 0 <= holdout < 1:
+        raise ValueError(f"holdout must be at least 0 and below 1, not {holdout}.")
+    units = _units(groups, time)
+    split = _hold_out(estimator, X, y, holdout, units, time) if holdout else None
+    inner_groups = units if wants_validation(estimator) else None
+    if split is None:
+        return _with_validation_scores(clone(estimator).fit(X, y, groups=inner_groups), len(X))
+
+    if refit is None:
+        refit = holdout > REFIT_ABOVE or time is not None
+    if refit and estimator.max_time is not None:
+        estimator = clone(estimator).set_params(max_time=estimator.max_time / 2)
+    train, held_out = split
+    its_groups = None if inner_groups is None else inner_groups[train]
+    model = clone(estimator).fit(X.iloc[train], y.iloc[train], groups=its_groups)
+    scores = model.evaluate(X.iloc[held_out], y.iloc[held_out])
+    if refit and model.stop_reason_ != "interrupted":
+        on_all = clone(estimator).fit(X, y, groups=inner_groups)
+        if on_all.stop_reason_ != "interrupted":
+            return Assessment(on_all, len(X), scores, "held out", len(held_out))
+    return Assessment(model, len(train), scores, "held out", len(held_out))
+
+
+def _units(groups: pd.Series | None, time: pd.Series | None) -> Any:
+    """What must not straddle a split: a group, or a stretch of time."""
+    if groups is not None and time is not None:
+        raise ValueError("Rows are held out by group or by time, not both.")
+    by = groups if time is None else time
+    if by is None:
+        return None
+    if by.isna().any():
+        raise ValueError(f"Column {by.name!r} is empty in row {by.index[by.isna()][0] + 1}.")
+    if time is None:
+        return group_units(by, len(by))
+    if time.dtype.kind not in "Mf":
+        raise ValueError(f"Column {time.name!r} must hold dates or numbers to order the rows by.")
+    return group_units(np.ceil(TIME_BLOCKS * time.rank(method="max", pct=True)), len(time))
+
+
+def _hold_out(
+    estimator: TableEstimator,
+    X: pd.DataFrame,
+    y: pd.DataFrame,
+    fraction: float,
+    units: Any,
+    time: pd.Series | None,
+) -> Split | None:
+    if time is not None:
+        is_late = (time.rank(method="max", pct=True) > 1 - fraction) & (time > time.min())
+        split = Split(np.flatnonzero(~is_late), np.flatnonzero(is_late))
+    else:
+        if units is None:  # copies count as such even under different row ids
+            raw = estimator._learn_schema(X).read(X)
+            units = copy_units((raw.numbers, raw.codes))
+        has_classes = is_classifier(estimator) and y.shape[1] == 1
+        classes = pd.factorize(y.iloc[:, 0])[0] if has_classes else None
+        # A stream of its own, so that the split is independent of the fit's folds.
+        rng = np.random.default_rng(draw_seed(estimator.random_state)).spawn(1)[0]
+        [split] = split_rows(units, classes, fraction, 1, rng)
+    return split if len(split.held_out) else None
+
+
+def _with_validation_scores(model: TableEstimator, n_rows: int) -> Assessment:
+    if model.validation_ is None:
+        return Assessment(model, n_rows)
+    _, y, decoded = model.validation_
+    return Assessment(model, n_rows, score_table(model.target_, decoded, y), "validation", len(y))

@@ -1,0 +1,52 @@
+import signal
+from contextlib import contextmanager
+
+import jax
+import pytest
+from hypothesis import settings
+
+# Implicit broadcasting hides mistakes in shapes; the compile cache is the user's own.
+jax.config.update("jax_numpy_rank_promotion", "raise")
+jax.config.update("jax_enable_compilation_cache", False)
+
+settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def private_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def ctrl_c():
+    """Presses Ctrl-C at the first call, with Python's handler in place even in a background job."""
+    before, pressed = signal.signal(signal.SIGINT, signal.default_int_handler), []
+
+    def press():
+        if not pressed:
+            pressed.append(signal.raise_signal(signal.SIGINT))
+
+    yield press
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.fixture
+def compiles():
+    """A context manager that lists the programs compiled within it."""
+
+    @contextmanager
+    def record():
+        names = []
+
+        def listen(event, seconds, **details):
+            if event.endswith("backend_compile_duration"):
+                names.append(details["fun_name"])
+
+        jax.monitoring.register_event_duration_secs_listener(listen)
+        try:
+            yield names
+        finally:
+            jax.monitoring.unregister_event_duration_listener(listen)
+
+    return record

@@ -1,0 +1,98 @@
+import json
+import os
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import netwright
+from netwright import ModelFileError
+from netwright.estimators import model_file
+from netwright.estimators.records import from_record, to_record
+
+SAMPLE = Path(__file__).parent / "samples" / "MLPRegressor.nw"
+
+
+def rewritten(path, change):
+    """The sample with its metadata changed, under a checksum that fits."""
+    tensors = safetensors.numpy.load_file(SAMPLE)
+    with safetensors.safe_open(SAMPLE, "numpy") as file:
+        metadata = file.metadata()
+    metadata |= change(metadata)
+    metadata["sha256"] = model_file._checksum(metadata["model"], tensors)
+    safetensors.numpy.save_file(tensors, path, metadata)
+    return path
+
+
+@given(st.data())
+def test_damage_is_refused(tmp_path_factory, data):
+    content = bytearray(SAMPLE.read_bytes())
+    start = content.index(b'"model"')
+    place = data.draw(
+        st.integers(start, start + 2000) | st.integers(len(content) // 2, len(content) - 1)
+    )
+    if data.draw(st.booleans()):
+        del content[place:]
+    else:
+        content[place] ^= 1 << data.draw(st.integers(0, 7))
+    path = tmp_path_factory.mktemp("damaged") / "model.nw"
+    path.write_bytes(content)
+    with pytest.raises(ModelFileError):
+        netwright.load(path)
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"a,b\n1,2\n", pickle.dumps(print), safetensors.numpy.save({"w": np.ones(2)})]
+)
+def test_a_foreign_file_is_refused(tmp_path, content):
+    (tmp_path / "other").write_bytes(content)
+    with pytest.raises(ModelFileError, match="not a netwright model"):
+        netwright.load(tmp_path / "other")
+
+
+def test_a_newer_file_asks_for_an_upgrade(tmp_path):
+    path = rewritten(tmp_path / "model.nw", lambda _: {"format_version": "99", "written_by": "9.0"})
+    with pytest.raises(ModelFileError, match=r"newer netwright \(9.0\).*upgrade"):
+        netwright.load(path)
+
+
+@pytest.mark.parametrize(("old", "new"), [('"Schema"', '"os.system"'), ("[16]", "[17]")])
+def test_only_known_classes_and_fitting_arrays_are_built(tmp_path, old, new):
+    path = rewritten(tmp_path / "model.nw", lambda m: {"model": m["model"].replace(old, new)})
+    with pytest.raises(ModelFileError, match="do not fit together"):
+        netwright.load(path)
+
+
+def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "model.nw").write_bytes(b"earlier")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match=r"No space.*model\.nw"):
+        netwright.load(SAMPLE).save(tmp_path / "model.nw")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"earlier"]
+
+
+def test_arrays_of_any_layout_survive(tmp_path):
+    array = np.arange(6.0).reshape(2, 3).T
+    model_file.write_model(tmp_path / "file", "kind", {"array": array, "scalar": np.array(2.0)})
+    state = model_file.read_model(tmp_path / "file", {"kind": dict})
+    assert_array_equal(state["array"], array)
+    assert_array_equal(state["scalar"], np.array(2.0), strict=True)
+
+
+ATOMS = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text()
+KEYS = st.sampled_from(["tensor", "class", "fields", "tuple"]) | st.integers()
+
+
+@given(
+    st.recursive(ATOMS, lambda s: st.lists(s) | st.lists(s).map(tuple) | st.dictionaries(KEYS, s))
+)
+def test_records_round_trip(value):
+    assert from_record(json.loads(json.dumps(to_record(value, {}, "value"))), {}) == value
