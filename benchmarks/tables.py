@@ -8,7 +8,7 @@ from benchmarks.table_contenders import MODELS, TABLES, fits
 
 SEEDS = (0, 1, 2)
 BUDGET_ROUNDS = 9
-BUDGET_SHARE = 0.45  # asked for, so that the measured time stays within a half
+BUDGET_SHARE = 0.4  # asked for, so that the measured time stays within a half
 
 
 def run(setup: Setup) -> bool:

@@ -137,7 +137,7 @@ def test_table_front_end():
     numbers, codes = np.float32([[-1], [0.5], [2]]), np.int32([[0, 3], [1, 0], [2, 1]])
     x = np.zeros((3, 1 + 32 + 16))
     x[:, :1] = 2 * numbers
-    x[:, 1:3] = 2 * (np.array([[0, 0], [0.5, 0], [1, 0.5]]) - [0.5, 0.25])
+    x[:, 1:3] = 2 * 0.5 * (np.array([[0, 0], [0.5, 0], [1, 0.5]]) - [0.5, 0.25])
     x[:, 9:11] = 3 * np.array([[0, 0], [1, 0], [0, 1]])
     x[:, 33:] = embeddings.vectors[[3, 0, 1]]
     assert_allclose(network((numbers, codes)), x @ arrays["mlp.layers.0.weight"].T, atol=1e-5)

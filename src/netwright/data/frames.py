@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 from sklearn.utils import check_array
 
-# A 2-D array of numbers, a CSR matrix, or a frame whose columns have names or else a RangeIndex.
+# A 2-D array of numbers, a CSR matrix, or a frame. Only one made from an array lacks names.
 Table = Any
 
 
@@ -25,7 +25,7 @@ def as_table(X: Any) -> Table:
         frame = X if isinstance(X, pd.DataFrame) else _from_arrow(X)
         if 0 in frame.shape:
             raise ValueError(f"The table is empty: its shape is {frame.shape}.")
-        if has_names(frame) and frame.columns.inferred_type != "string":
+        if frame.columns.inferred_type != "string":
             frame = frame.set_axis([str(name) for name in frame.columns], axis="columns")
         if not frame.columns.is_unique:
             twice = frame.columns[frame.columns.duplicated()][0]
@@ -44,12 +44,12 @@ def has_names(table: Table) -> bool:
     """Whether the columns have names, rather than only positions."""
     if not isinstance(table, pd.DataFrame):
         return False
-    return not table.columns.identical(pd.RangeIndex(table.shape[1]))
+    return not isinstance(table.columns, pd.RangeIndex)
 
 
 def column_names(table: Table) -> list[str]:
     """The columns' names, or else x0, x1 and so on."""
-    return list(table.columns) if has_names(table) else [f"x{i}" for i in range(table.shape[1])]
+    return table.columns.tolist() if has_names(table) else [f"x{i}" for i in range(table.shape[1])]
 
 
 def as_frame(table: Table) -> pd.DataFrame:

@@ -50,7 +50,7 @@ class Schema:
 
         frame = None
         if isinstance(table, pd.DataFrame) or categories:
-            frame = as_frame(table).set_axis(names, axis="columns")
+            frame = table if named else as_frame(table).set_axis(names, axis="columns")
         spot = spot_row_numbers and named and len(names) > 1
         columns: list[Column] = []
         for name in names:
@@ -86,7 +86,7 @@ class Schema:
 
     def locate(self, frame: pd.DataFrame) -> dict[str, str]:
         """What each used column is called in `frame`, or an error that names a missing one."""
-        found = match_names([column.name for column in self.columns], frame.columns)
+        found = match_names([column.name for column in self.columns], frame.columns.tolist())
         for column in self.used:
             if column.name not in found:
                 raise missing_column(column.name, frame.columns)

@@ -14,8 +14,8 @@ from netwright.nn.table import GROUP
 
 WIDTH_STEP = 8  # widths are rounded up, so that folds which differ in a gap or a word compile once
 MOST_DENSE_LEVELS = 256
-MOST_BINS = 32
-MOST_BINS_IN_ALL = 512
+MOST_BINS = 48
+MOST_BINS_IN_ALL = 640
 ROWS_PER_BIN = 60
 _BLOCK_CELLS = 2**16  # scaled at a time, to stay in the cache and to bound the float64 copies
 

@@ -36,7 +36,7 @@ def as_target_array(y: Any) -> NDArray[Any]:
 def target_names(y: Any) -> tuple[str, ...]:
     """The names of a frame's or a series's columns, or none."""
     names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
-    return tuple(names) if all(name and isinstance(name, str) for name in names) else ()
+    return tuple(map(str, names)) if all(name and isinstance(name, str) for name in names) else ()
 
 
 @dataclass(frozen=True, eq=False)

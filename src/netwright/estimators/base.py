@@ -29,8 +29,8 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
 
     Attributes
     ----------
-    network_
-        The trained Equinox module. With several members, each array has a leading axis over them.
+    members_
+        The trained networks, as Equinox modules.
     settings_
         Every option that took effect, with the values chosen for those left open.
     history_
@@ -43,7 +43,7 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
         How the command read the training file; None after a fit in Python.
     """
 
-    network_: Any
+    members_: tuple[Any, ...]
     settings_: dict[str, Any]
     history_: pd.DataFrame
     best_epoch_: int
@@ -53,6 +53,11 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
     # The fitted attributes that a model file holds as they are.
     _saved: tuple[str, ...] = ("best_epoch_", "stop_reason_", "reading_")
 
+    @property
+    def network_(self) -> Any:
+        """The trained network. With several members, each array has a leading axis over them."""
+        return nn.stack(self.members_)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `netwright.load` opens."""
         check_is_fitted(self)
@@ -61,7 +66,7 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
             "params": {name: value for name, value in params.items() if _is_data(name, value)},
             "settings": {n: v if _is_data(n, v) else CUSTOM for n, v in self.settings_.items()},
             "history": self.history_.to_numpy(),
-            "network": nn.take_apart(self.network_)[1],
+            "members": [nn.take_apart(member)[1] for member in self.members_],
             **{name: getattr(self, name) for name in self._saved},
         }
         write_model(path, type(self).__name__, state)
@@ -77,12 +82,11 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
 
         settings = cls(**{**estimator.settings_, "init": "zeros"})
         skeleton, blank = nn.take_apart(estimator._rebuild(settings))
-        lead = (estimator._n_members,) if estimator._n_members > 1 else ()
-        arrays = state["network"]
-        expected = {name: (lead + array.shape, array.dtype) for name, array in blank.items()}
-        if {name: (array.shape, array.dtype) for name, array in arrays.items()} != expected:
+        needed = jax.tree.map(lambda array: (array.shape, array.dtype), blank)
+        found = jax.tree.map(lambda array: (array.shape, array.dtype), state["members"])
+        if found != [needed] * estimator.settings_["n_members"]:
             raise ValueError("The arrays do not fit the network that the settings describe.")
-        estimator.network_ = skeleton.assemble(jax.device_put(arrays))
+        estimator.members_ = tuple(map(skeleton.assemble, jax.device_put(state["members"])))
         return estimator
 
     @abstractmethod
@@ -108,7 +112,7 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
 
     def _carried_over(self, fresh: Sequence[Any]) -> list[Any]:
         """`fresh` networks, with what the fitted ones have learned."""
-        learned = [nn.take_apart(member) for member in self._members()]
+        learned = [nn.take_apart(member) for member in self.members_]
         skeleton, arrays = nn.take_apart(fresh[0])
         roles = (nn.Role.WEIGHT, nn.Role.BIAS, nn.Role.STATISTIC)
         carried = [earlier.select(its_arrays, *roles) for earlier, its_arrays in learned]
@@ -120,19 +124,9 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
     def _keep_run(self, run: Run, settings: Self) -> None:
         chosen = settings.get_params(deep=False)
         self.settings_ = {name: value for name, value in chosen.items() if value is not None}
-        self.network_, self.history_ = run.network, run.history
+        self.members_, self.history_ = run.networks, run.history
         self.best_epoch_, self.stop_reason_ = run.best_epoch, run.stop_reason
         self.reading_ = None
-
-    @property
-    def _n_members(self) -> int:
-        return self.settings_["n_members"]
-
-    def _members(self) -> list[Any]:
-        """The trained networks, one by one."""
-        if self._n_members == 1:
-            return [self.network_]
-        return [nn.member(self.network_, index) for index in range(self._n_members)]
 
 
 def _is_data(name: str, value: Any) -> bool:

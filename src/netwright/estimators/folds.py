@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import jax
 import numpy as np
-from numpy.typing import NDArray
 
 from netwright.data.splits import Indices, copy_units, split_rows
 from netwright.options import NetworkOptions
@@ -36,16 +34,6 @@ class Folds:
             )
             for index, network in enumerate(networks)
         ]
-
-    def validated(self) -> tuple[Any, Indices, NDArray[np.bool_]]:
-        """The inputs that any member is validated on, their rows, and (members, rows) who is."""
-        assert self.validation is not None
-        inputs, targets = self.validation[0].data
-        held = np.zeros((len(self.validation), len(targets)), bool)
-        for member, examples in zip(held, self.validation, strict=True):
-            member[slice(None) if examples.rows is None else examples.rows] = True
-        rows = np.flatnonzero(held.any(0))
-        return jax.tree.map(lambda leaf: leaf[rows], inputs), rows, held[:, rows]
 
 
 def make_folds(

@@ -23,7 +23,7 @@ from netwright.options import MLPOptions
 MOST_INDICATORS = 64  # a category with more levels is embedded
 
 # These rules scale their steps by the gradient's size; under others, the speed would be squared.
-GAIN_SPEEDS = dict.fromkeys(("adam", "rmsprop", "adagrad"), 12.0)
+GAIN_SPEEDS = dict.fromkeys(("adam", "rmsprop", "adagrad"), 20.0)
 
 Encoding = ScaledEncoding | PlainEncoding
 
@@ -86,7 +86,7 @@ class TableEstimator(MLPOptions, SupervisedEstimator):
     def _recipe(self, n_rows: int, encoding: Encoding) -> dict[str, Any]:
         if self.preset == "plain":
             return plain_table_recipe(self)
-        return tuned_table_recipe(self, n_rows)
+        return tuned_table_recipe(self, n_rows, encoding.width)
 
     def _build(
         self, settings: Self, encoding: Encoding, target: Target, rng: np.random.Generator

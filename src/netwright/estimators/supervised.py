@@ -3,9 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 from time import perf_counter
 from typing import Any, NamedTuple, Self
 
+import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Array, PyTree
@@ -21,7 +23,7 @@ from netwright.estimators.rows import Rows, check_rows
 from netwright.estimators.scores import score_table
 from netwright.training import Batch, Examples, train_members
 from netwright.training.loop import draw_seed
-from netwright.training.predicting import map_outputs
+from netwright.training.predicting import mean_outputs
 
 
 class Validation(NamedTuple):
@@ -93,7 +95,7 @@ class SupervisedEstimator(NetworkEstimator):
         rows = check_rows(self._accept(X), y, sample_weight, groups)
         val_rows = None if X_val is None else check_rows(self._accept(X_val), y_val)
 
-        warm = self.warm_start and hasattr(self, "network_")
+        warm = self.warm_start and hasattr(self, "members_")
         parent = self if warm else tie_to
         encoding, target, inputs = self._learn_or_inherit(rows, parent)
         defaults = self._recipe(len(rows.y), encoding)
@@ -122,7 +124,7 @@ class SupervisedEstimator(NetworkEstimator):
         if warm:
             networks = self._carried_over(networks)
         run = train_members(
-            folds.members(networks, None if tie_to is None else tie_to._members()),
+            folds.members(networks, None if tie_to is None else tie_to.members_),
             SupervisedLoss(_criterion(target)),
             settings,
             even_batches=self.preset == "tuned",
@@ -183,7 +185,7 @@ class SupervisedEstimator(NetworkEstimator):
             target = self._learn_target(rows)
             encoding, inputs = self._learn_encoding(rows.X)
             return encoding, target, inputs
-        if type(parent) is not type(self) or not hasattr(parent, "network_"):
+        if type(parent) is not type(self) or not hasattr(parent, "members_"):
             raise ValueError(f"tie_to must be a fitted {type(self).__name__}.")
         if parent.settings_["preset"] != self.preset:
             raise ValueError(f"The earlier model needs preset={parent.settings_['preset']!r}.")
@@ -195,25 +197,23 @@ class SupervisedEstimator(NetworkEstimator):
     def _predict_decoded(self, X: Any) -> NDArray[np.float64]:
         """The mean of the members' probabilities or numbers."""
         check_is_fitted(self)
-        return map_outputs(
-            self.network_,
-            self._encode(self.encoding_, self._accept(X)),
-            lambda outputs, _: self.target_.decode(outputs).mean(0),
-            stacked=self._n_members > 1,
-        )
+        inputs = self._encode(self.encoding_, self._accept(X))
+        return mean_outputs(self.members_, inputs, self.target_.decode)
 
     def _predict_validation(self, folds: Folds, rows: Rows) -> Validation | None:
         if folds.validation is None:
             return None
-        inputs, chosen, held = folds.validated()
-        shares = (held / held.sum(0))[:, :, None]
-        decoded = map_outputs(
-            self.network_,
-            inputs,
-            lambda outputs, block: (self.target_.decode(outputs) * shares[:, block]).sum(0),
-            stacked=self._n_members > 1,
+        places, parts = [], []
+        for member, examples in zip(self.members_, folds.validation, strict=True):
+            places.append(np.arange(len(examples)) if examples.rows is None else examples.rows)
+            inputs = jax.tree.map(itemgetter(places[-1]), examples.data[0])
+            parts.append(mean_outputs([member], inputs, self.target_.decode))
+        chosen, slots, counts = np.unique(
+            np.concatenate(places), return_inverse=True, return_counts=True
         )
-        return Validation(rows.positions[chosen], rows.y[chosen], decoded)
+        totals = np.zeros((len(chosen), parts[0].shape[1]))
+        np.add.at(totals, slots, np.concatenate(parts))
+        return Validation(rows.positions[chosen], rows.y[chosen], totals / counts[:, None])
 
 
 def _criterion(target: Target) -> Callable[[Array, Array], Array]:

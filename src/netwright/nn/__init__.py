@@ -6,7 +6,7 @@ from a NumPy generator, so building a network compiles nothing.
 """
 
 from netwright.nn.activations import ACTIVATIONS
-from netwright.nn.anatomy import Fixed, Role, Skeleton, member, stack, take_apart
+from netwright.nn.anatomy import Fixed, Role, Skeleton, stack, take_apart
 from netwright.nn.dense import Dense
 from netwright.nn.losses import binary_cross_entropy, cross_entropy, squared_error
 from netwright.nn.mlp import MLP
@@ -33,7 +33,6 @@ __all__ = [
     "binary_cross_entropy",
     "cross_entropy",
     "make_norm",
-    "member",
     "squared_error",
     "stack",
     "take_apart",

@@ -95,14 +95,9 @@ def _plain_role(name: str, leaf: Array) -> Role:
 
 
 def stack(networks: Sequence[Network]) -> Network:
-    """Networks of one shape as one, each array with a leading axis over the members."""
+    """Networks of one shape as one, each array with a leading axis; a lone network as it is."""
 
     def join(*leaves: Any) -> Any:
         return jax.device_put(np.stack(leaves)) if eqx.is_array(leaves[0]) else leaves[0]
 
-    return jax.tree.map(join, *networks)
-
-
-def member(stacked: Network, index: int) -> Network:
-    """One member of stacked networks."""
-    return jax.tree.map(lambda x: np.asarray(x)[index] if eqx.is_array(x) else x, stacked)
+    return jax.tree.map(join, *networks) if len(networks) > 1 else networks[0]

@@ -16,10 +16,11 @@ from netwright.nn.norms import Mask
 GROUP = 8  # units that read one column together
 GROUPS_ROUNDED_TO = 4  # so that tables which differ by a few units share a compiled program
 EMBEDDING_SIZE = 16
+RAMP_HEIGHT = 0.5  # below the plain number's spread, so that a straight line is learned first
 
 
 class Bins(eqx.Module):
-    """Expands columns into fixed units `clip(slope (x - start), 0, 1) [x <= last] - centre`.
+    """Expands columns into fixed units `clip(slope (x - start), 0, height) [x <= last] - centre`.
 
     A number gets a ramp between each two of its knots, from which a dense layer makes any
     piecewise-linear function of it. A category gets an indicator for each level: the ramp up to
@@ -28,7 +29,7 @@ class Bins(eqx.Module):
     """
 
     column: Fixed  # (groups,)
-    units: Fixed  # (4, groups, GROUP): start, slope, last, centre
+    units: Fixed  # (5, groups, GROUP): start, slope, height, last, centre
 
     def __init__(self, units: Mapping[int, NDArray[Any]]) -> None:
         """`units` maps a column to its `ramps` or `indicators`."""
@@ -36,18 +37,19 @@ class Bins(eqx.Module):
         column = np.repeat(list(units), [part.shape[1] // GROUP for part in padded])
         spare = -len(column) % GROUPS_ROUNDED_TO
         self.column = Fixed(np.pad(column, (0, spare)), np.int32)
-        self.units = Fixed(np.hstack([*padded, np.zeros((4, spare * GROUP))]).reshape(4, -1, GROUP))
+        self.units = Fixed(np.hstack([*padded, np.zeros((5, spare * GROUP))]).reshape(5, -1, GROUP))
 
     @staticmethod
-    def ramps(knots: NDArray[Any], centres: NDArray[Any]) -> NDArray[Any]:
-        """Units that rise from 0 to 1 between successive knots, less their `centres`."""
-        return np.array([knots[:-1], 1 / np.diff(knots), np.full(len(centres), np.inf), centres])
+    def ramps(knots: NDArray[Any], shares: NDArray[Any]) -> NDArray[Any]:
+        """Units that rise between successive knots, centred by the `shares` of rows above each."""
+        heights, never = np.full(len(shares), RAMP_HEIGHT), np.full(len(shares), np.inf)
+        return np.array([knots[:-1], heights / np.diff(knots), heights, never, heights * shares])
 
     @staticmethod
     def indicators(n_levels: int) -> NDArray[Any]:
         """Units that are 1 for the codes 1 to `n_levels` in turn. Code 0 raises none."""
-        codes = np.arange(1, n_levels + 1)
-        return np.array([codes - 1, np.ones(n_levels), codes, np.zeros(n_levels)])
+        codes, ones = np.arange(1, n_levels + 1), np.ones(n_levels)
+        return np.array([codes - 1, ones, ones, codes, np.zeros(n_levels)])
 
     def sources(self) -> NDArray[Any]:
         """The column behind each unit."""
@@ -55,8 +57,8 @@ class Bins(eqx.Module):
 
     def __call__(self, table: Float[Array, "batch columns"]) -> Float[Array, "batch units"]:
         x = table[:, self.column.value, None]
-        start, slope, last, centre = self.units.value[:, None]
-        units = jnp.where(x <= last, jnp.clip(slope * (x - start), 0, 1), 0) - centre
+        start, slope, height, last, centre = self.units.value[:, None]
+        units = jnp.where(x <= last, jnp.clip(slope * (x - start), 0, height), 0) - centre
         return units.reshape(len(table), -1)
 
 

@@ -34,11 +34,16 @@ StopReason = Literal["max_epochs", "early_stopping", "max_time", "interrupted"]
 class Run:
     """The outcome of training."""
 
-    network: Any  # as at the best epoch; several members are stacked
+    networks: tuple[Any, ...]  # each member's, as at the best epoch
     best_epoch: int
     stop_reason: StopReason
     epochs: tuple[Epoch, ...]
     state: TrainingState  # after the last whole epoch, for `resume`
+
+    @property
+    def network(self) -> Any:
+        """The trained network, or the stacked members if there are several."""
+        return stack(self.networks)
 
     @property
     def history(self) -> "pd.DataFrame":
@@ -51,7 +56,7 @@ def history_frame(epochs: Sequence[Sequence[float]]) -> "pd.DataFrame":
     import pandas as pd
 
     index = pd.RangeIndex(1, len(epochs) + 1, name="epoch")
-    return pd.DataFrame(list(epochs), index, list(Epoch._fields), dtype=float)
+    return pd.DataFrame(np.array(epochs, float), index, list(Epoch._fields))
 
 
 def train(
@@ -150,8 +155,7 @@ def train_members(
     if reason == "interrupted":
         warnings.warn("Training was interrupted; the best model so far is kept.", stacklevel=2)
     networks = [trainee.network(best) for trainee, best in zip(trainees, state.best, strict=True)]
-    network = stack(networks) if len(networks) > 1 else networks[0]
-    return Run(network, state.best_epoch, reason, state.history, whole)
+    return Run(tuple(networks), state.best_epoch, reason, state.history, whole)
 
 
 def draw_seed(random_state: Any) -> int:

@@ -1,6 +1,6 @@
-"""A trained network's outputs for any number of examples, from two compiled programs at most."""
+"""Trained networks' outputs for any number of examples, from two compiled programs at most."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -14,46 +14,34 @@ from netwright.training.batches import CHUNK_BYTES, example_bytes
 from netwright.training.compiling import compiled
 from netwright.training.workers import side_by_side
 
-SMALL_BLOCK = 32
-LARGE_BLOCK = 1024
+SMALL_BLOCK = 128
+LARGE_BLOCK = 2048
 MOST_SMALL_BLOCKS = 4
 
-Outputs = NDArray[np.float32]  # (members, examples, outputs)
 
-
-def map_outputs(
-    network: Any,
-    inputs: PyTree,
-    finish: Callable[[Outputs, slice], NDArray[Any]],
-    *,
-    stacked: bool,
+def mean_outputs(
+    networks: Sequence[Any], inputs: PyTree, decode: Callable[[NDArray[Any]], NDArray[Any]]
 ) -> NDArray[Any]:
-    """Run the members on each block of `inputs`, and join what `finish` makes of the outputs.
-
-    `finish` is also told which examples the block holds. The network's leaves must all be arrays.
-    """
+    """The mean over `networks` of their decoded outputs. Their leaves must all be arrays."""
     n_examples = jax.tree.leaves(inputs)[0].shape[0]
-    size = SMALL_BLOCK
-    if n_examples > MOST_SMALL_BLOCKS * SMALL_BLOCK:
-        size = int(np.clip(CHUNK_BYTES // example_bytes(inputs), SMALL_BLOCK, LARGE_BLOCK))
-    program = _program(jax.tree.structure(network), stacked)
+    size = SMALL_BLOCK if n_examples <= MOST_SMALL_BLOCKS * SMALL_BLOCK else LARGE_BLOCK
+    size = int(np.clip(CHUNK_BYTES // example_bytes(inputs), 1, size))
+    program = _program(jax.tree.structure(networks[0]))
 
     def run(start: int) -> NDArray[Any]:
-        rows = slice(start, min(start + size, n_examples))
-        block = jax.tree.map(lambda leaf: _padded(leaf[rows], size), inputs)
-        return finish(np.asarray(program(network, block))[:, : rows.stop - start], rows)
+        block = jax.tree.map(lambda leaf: _padded(leaf[start : start + size], size), inputs)
+        outputs = [program(network, block) for network in networks]
+        return decode(np.stack(outputs)[:, : n_examples - start]).mean(0)
 
     return np.concatenate(side_by_side(run, range(0, n_examples, size)))
 
 
 @lru_cache(maxsize=32)
-def _program(structure: Any, stacked: bool) -> Callable[..., Array]:
+def _program(structure: Any) -> Callable[..., Array]:
     """Cached by `structure` only so that old architectures' programs are let go."""
 
     def outputs(network: Any, inputs: PyTree) -> Array:
-        if stacked:
-            return jax.lax.map(lambda member: member(inputs), network)
-        return network(inputs)[None]
+        return network(inputs)
 
     return compiled(outputs)
 
