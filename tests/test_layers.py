@@ -34,6 +34,24 @@ def test_activation(name, expected):
     assert_allclose(nn.ACTIVATIONS[name](jnp.asarray(X)), expected, atol=2e-6)
 
 
+@pytest.mark.parametrize("width", [3, 9], ids=["examples in columns", "examples in rows"])
+def test_mlp_values_and_gradients_in_either_layout(width):
+    network = nn.MLP([4, width, 3], rng=np.random.default_rng(1))
+    (first, last), labels = network.layers, np.array([0, 2, 1, 1, 0])
+
+    def loss(weight):
+        logits = np.maximum(X @ weight.T, 0) @ last.weight.T
+        return (special.logsumexp(logits, 1) - logits[np.arange(5), labels]).sum()
+
+    value, found = jax.value_and_grad(lambda n: nn.cross_entropy(n(jnp.asarray(X)), labels).sum())(
+        network
+    )
+    steps = 1e-6 * np.eye(4 * width).reshape(-1, width, 4)
+    expected = [(loss(first.weight + h) - loss(first.weight - h)) / 2e-6 for h in steps]
+    assert_allclose(value, loss(first.weight), rtol=1e-5)
+    assert_allclose(found.layers[0].weight.ravel(), expected, atol=1e-4)
+
+
 def test_losses():
     logits, labels, flags = 20 * X, np.array([0, 3, 1, 1, 2]), (X[::-1] > 0) * 1.0
     assert_allclose(nn.squared_error(jnp.asarray(X), flags), ((X - flags) ** 2).sum(1), rtol=1e-5)

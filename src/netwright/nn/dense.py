@@ -45,6 +45,10 @@ class Dense(eqx.Module):
     def __call__(self, x: Float[Array, "*batch inputs"]) -> Float[Array, "*batch outputs"]:
         return x @ self.weight.T + per_channel(self.bias, x)
 
+    def on_columns(self, x: Float[Array, "inputs batch"]) -> Float[Array, "outputs batch"]:
+        """The same, with an example in each column."""
+        return self.weight @ x + self.bias[:, None]
+
 
 def per_channel(vector: Float[Array, "channels"], like: Array) -> Array:
     """`vector`, shaped to broadcast along the last axis of an array of the rank of `like`."""

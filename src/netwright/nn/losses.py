@@ -16,9 +16,10 @@ def cross_entropy(
     logits: Float[Array, "*batch classes"], labels: Int[Array, "*batch"]
 ) -> Float[Array, "*batch"]:
     """`-log softmax(logits)[label]`."""
-    # A mask fuses with its neighbours; indexing would put a slow scatter in the gradient.
-    is_label = jax.nn.one_hot(labels, logits.shape[-1], dtype=bool)
-    return -jnp.where(is_label, jax.nn.log_softmax(logits), 0).sum(-1)
+    # Classes first, to vectorise over the batch; and a mask, as indexing's gradient is a scatter.
+    log_probabilities = jax.nn.log_softmax(jnp.moveaxis(logits, -1, 0), axis=0)
+    is_label = jax.nn.one_hot(labels, logits.shape[-1], dtype=bool, axis=0)
+    return -jnp.where(is_label, log_probabilities, 0).sum(0)
 
 
 def binary_cross_entropy(

@@ -58,14 +58,24 @@ class MLP(eqx.Module):
         keys = subkeys(key)
         for noise in self.input_noise:
             x = noise(x, key=next(keys))
+
+        # A CPU vectorises along the last axis, so the batch goes there when it is the longer one.
+        in_columns = x.ndim == 2 and self._is_unit_wise()
+        in_columns = in_columns and all(len(x) >= len(d.bias) for d in self.layers)
+        dense = Dense.on_columns if in_columns else Dense.__call__
+        x = x.T if in_columns else x
         for layer, norm in zip(self.layers[:-1], self.norms, strict=True):
-            x = layer(x)
+            x = dense(layer, x)
             if norm is not None:
                 x = norm(x, mask=mask, key=key)
             x = ACTIVATIONS[self.activation](x)
             for noise in self.hidden_noise:
                 x = noise(x, key=next(keys))
-        return self.layers[-1](x)
+        x = dense(self.layers[-1], x)
+        return x.T if in_columns else x
+
+    def _is_unit_wise(self) -> bool:
+        return self.activation != "softmax" and all(norm is None for norm in self.norms)
 
 
 def _check_shapes(given: Sequence[Any], sizes: Sequence[int]) -> None:
