@@ -48,6 +48,8 @@ def respelled(first, second):
         CLEAN.replace(",", ";").replace(".", ",").replace("1234", "1.234"),
         CLEAN.replace("1234.5", '"$1,234.50"').replace("-0.25", "-$.25"),
         CLEAN.replace(",,010", ",n/a,010").replace("town,,", "town,?,"),
+        CLEAN.replace("-0.25", "($0.25)"),
+        CLEAN.replace("-0.25", "0.25-"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", ",,\n\n,,,,,\n"),
         "Prices, by city\n\n" + CLEAN,
@@ -73,6 +75,12 @@ def test_gzip_and_a_single_column(write):
 
 def test_a_sparse_header_is_still_the_header(write):
     assert list(read_table(write(",a\n0,1.5\n1,2.5\n"))) == ["Unnamed: 0", "a"]
+
+
+def test_a_row_of_totals_is_left_out_but_a_level_of_that_name_is_not(write):
+    with pytest.warns(UserWarning, match="totals the others"):
+        assert_frame_equal(read_table(write(CLEAN + ",Total,1234.25,\n")), EXPECTED)
+    assert len(read_table(write(CLEAN + "Total,,5,\n"))) == 4
 
 
 def test_declared_gaps_and_text(write):

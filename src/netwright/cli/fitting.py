@@ -94,6 +94,7 @@ def _say_task(file: Path, data: Labelled, *, chosen: bool) -> None:
     else:
         task = f"{first.nunique():,} classes: {listed(sorted(first.unique()))}"
     in_doubt = chosen and first.dtype.kind in "if" and 2 < first.nunique() <= 100
+    in_doubt = in_doubt and bool((first % 1 == 0).all())
     hint = f" (or say --task {'numbers' if data.is_classes else 'classes'})" * in_doubt
     say(f"Predicting {listed(data.y.columns)} as {task}{hint}.")
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 def say(line: str) -> None:
     """Print a line of results."""
-    print(_printable(line), flush=True)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(_printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def heading(line: str) -> None:

@@ -19,6 +19,7 @@ LEAST_DISTINCT_NUMBERS = 20
 _SAMPLE = 200
 
 _UNITS = "^[$€£¥] ?|[ \u00a0]?[$€£¥%]$"
+_ACCOUNTANTS_MINUS = r"^\((.+)\)$|^(.+)-$"  # (12.50) or 12.50-
 _SPACERS = " '\u00a0\u202f\u2019"
 _CODE = r"0\d+|\d{16,}"  # 007, or more digits than a float holds: not a quantity
 
@@ -50,7 +51,10 @@ class NumberSpelling:
         point, spacer = re.escape(decimal), f"[{_SPACERS}{'.,'.replace(decimal, '')}]"
         whole = rf"[1-9]\d{{0,2}}(?:{spacer}\d{{3}})+|\d+"
         number = rf"[+-]?(?:(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:e[+-]?\d+)?|inf|infinity)"
-        text = cells.str.replace("\u2212", "-").str.replace("^-([$€£¥])", r"\1-", regex=True)
+        text = cells.str.replace("\u2212", "-").str.replace(
+            _ACCOUNTANTS_MINUS, r"-\1\2", regex=True
+        )
+        text = text.str.replace("^-([$€£¥])", r"\1-", regex=True)
         text = text.str.replace(_UNITS, "", regex=True).str.lower()
         text = text.where(text.str.fullmatch(number))
         text = text.str.replace(spacer, "", regex=True).str.replace(decimal, ".")

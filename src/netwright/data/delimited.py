@@ -16,16 +16,19 @@ from pathlib import Path
 import pandas as pd
 from charset_normalizer import from_bytes
 
+from netwright.data.cells import NUMBER_SPELLINGS
+
 SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the earlier, since commas also sit in numbers
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_CHARACTERS = 4 * 2**20
 _SAMPLE_RECORDS = 100
+_TOTAL = "(?:grand )?(?:totals?|sum):?"
 
 
 def read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
     """Every cell under the header, stripped, with NaN where empty.
 
-    Title lines, blank rows, and columns with neither a name nor a value are left out.
+    Title lines, blank rows, a row of totals, and columns with neither a name nor a value are left out.
     """
     text = _decode(Path(path))
     separator = max(SEPARATORS, key=lambda separator: _regularity(_records(text, separator)))
@@ -134,4 +137,15 @@ def _tidy(cells: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     table = pd.DataFrame(columns).dropna(how="all").reset_index(drop=True)
     if table.empty:
         raise ValueError("There are no rows under the header.")
+    if _ends_in_total(table):
+        warnings.warn("The last row totals the others, so it is left out.", stacklevel=2)
+        return table[:-1]
     return table
+
+
+def _ends_in_total(table: pd.DataFrame) -> bool:
+    """Whether the last row is labelled as a total, and is the sum of some column."""
+    if len(table) < 3 or not table.iloc[-1].str.fullmatch(_TOTAL, case=False).any():
+        return False
+    columns = (spelling.parse(table[name]) for name in table for spelling in NUMBER_SPELLINGS)
+    return any(c.iloc[-1] and math.isclose(c.iloc[-1], c[:-1].sum(), rel_tol=1e-6) for c in columns)

@@ -39,6 +39,8 @@ def learn_column(name: str, values: pd.Series, *, spot_row_numbers: bool) -> Col
     """The kind that a column's dtype and values show, fitted to them."""
     if values.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: column {name!r}.")
+    if values.dtype.kind != "f" and values.isna().all():
+        return LeftOut(name, "empty")
     if isinstance(values.dtype, pd.CategoricalDtype):
         return Category.learn(name, values)
     if values.dtype.kind == "m" or holds_numbers(values):
