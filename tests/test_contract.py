@@ -175,8 +175,8 @@ def test_tying_pulls_towards_the_other_model(case, data):
 
 
 def test_a_search_over_rates_and_sizes_of_data_compiles_once(case, compiles):
-    case.make(l2=0.0).fit(*case.data(300)).predict(case.data(5)[0])
-    case.make(l2=0.0).fit(*case.data(300)).predict(case.data(500)[0])
+    case.make(l2=0.0, dropout=0.0).fit(*case.data(300)).predict(case.data(5)[0])
+    case.make(l2=0.0, dropout=0.0).fit(*case.data(300)).predict(case.data(600)[0])
     with compiles() as compiled:
         for seed, n_rows in enumerate((301, 310, 320)):
             rates = {"learning_rate": 0.01 / (1 + seed), "l2": seed / 100, "dropout": seed / 10}
@@ -200,7 +200,7 @@ def test_a_saved_model_predicts_the_same_bits_in_a_new_process(case, data, tmp_p
     assert loaded.get_params() == model.get_params()
     assert loaded.settings_ == model.settings_
     assert loaded.history_.equals(model.history_)
-    assert set(vars(loaded)) == set(vars(model))
+    assert set(vars(loaded)) == set(vars(model)) - {"validation_"}
 
 
 def test_options_that_are_code_do_not_stop_a_save(case, data, tmp_path):

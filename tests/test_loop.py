@@ -202,7 +202,18 @@ def test_bad_data_and_large_targets_are_not_blamed_on_the_rate():
     assert train(module(), noisy_loss, {"x": X, "y": DATA["y"] * 1e6}, options()).best_epoch == 6
 
 
+def test_a_loss_that_reads_a_changed_variable_is_not_stale():
+    def loss(network, batch):
+        return factor * network["w"] * batch.data
+
+    for factor in (1, 100):
+        run = train({"w": jnp.ones(())}, loss, np.ones(4), options(max_epochs=1))
+        assert run.history.train_loss[1] == factor
+
+
 def test_misuse_is_explained():
+    with pytest.raises(ValueError, match=r"gave shape \(32, 32\)"):
+        train(module(), lambda _, batch: batch.data["y"] - batch.data["y"].T, DATA, options())
     with pytest.raises(ValueError, match="a value for each of the batch's 32 examples"):
         train(module(), lambda network, batch: noisy_loss(network, batch).mean(), DATA, options())
     with pytest.raises(ValueError, match="same number of examples"):

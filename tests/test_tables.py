@@ -53,6 +53,10 @@ def test_each_column_is_accounted_for(model):
         ("PassengerId", np.arange(100) * 37, "left out"),
         ("instant", np.arange(100), "left out"),
         ("year", np.arange(1900, 2000), "number"),
+        ("dose", np.arange(100), "number"),
+        ("customerid", 500 + np.arange(100), "left out"),
+        ("paid", np.arange(100) * 37, "number"),
+        ("ref", pd.Categorical(np.arange(100)), "left out"),
         ("price", np.arange(100) * 37, "number"),
         ("shop_id", np.arange(100) % 7, "number"),
         ("ref", [f"A-{n}" for n in range(100)], "left out"),
@@ -267,6 +271,71 @@ def test_intervals_cover_and_widen_with_the_noise(rng):
         model.predict_interval(X, 0.9999)
     with pytest.raises(ValueError, match="this fit had none"):
         MLPRegressor().fit(X[:10], y[:10]).predict_interval(X)
+
+
+@pytest.mark.parametrize("batch_size", [1, 32])
+def test_a_rare_heavy_class_keeps_its_weight_in_small_batches(batch_size):
+    X, y = np.zeros((1000, 1)), np.arange(1000) % 100 == 0
+    options = {"n_members": 1, "hidden_layer_sizes": (), "early_stopping": False, "random_state": 0}
+    model = MLPClassifier(
+        class_weight="balanced", batch_size=batch_size, optimizer="sgd", **options
+    )
+    model.set_params(learning_rate=0.001 * batch_size, max_epochs=10)
+    assert abs(model.fit(X, y).predict_proba(X[:1])[0, 1] - 0.5) < 0.05
+
+
+def test_plain_weights_on_single_examples_are_refused():
+    with pytest.raises(ValueError, match="Weights have no effect"):
+        MLPRegressor(preset="plain", batch_size=1).fit([[0], [1]], [0, 1], [1, 2])
+
+
+def test_intervals_follow_the_weights_and_never_rest_on_known_rows(rng):
+    X, is_noisy = rng.normal(size=(600, 1)), np.arange(600) % 2
+    y = X[:, 0] + rng.normal(size=600) * np.where(is_noisy, 5, 0.3)
+    model = MLPRegressor(random_state=0, warm_start=True).fit(X, y, np.where(is_noisy, 1e-9, 1))
+    assert_allclose(np.diff(model.predict_interval(X)).mean(), 2 * 1.645 * 0.3, rtol=0.25)
+    with pytest.raises(ValueError, match="warm start"):
+        model.fit(X[::-1], y[::-1]).predict_interval(X)
+
+
+@pytest.mark.parametrize(
+    "change", [{"categorical": ["age"]}, {"optimizer": "sgd"}, {"preset": "plain"}]
+)
+def test_a_change_that_the_earlier_model_rules_out_is_refused(model, change):
+    with pytest.raises(ValueError, match="earlier model"):
+        MLPRegressor(**change).fit(*customers(100), tie_to=model)
+
+
+def test_target_columns_are_matched_by_name_and_may_mix_dtypes(rng):
+    X = rng.normal(size=(500, 3))
+    y = pd.DataFrame({"size": 100 * X[:, 0], "flag": X[:, 1] > 0})
+    model = MLPRegressor(random_state=0).fit(X, y, X_val=X, y_val=y[["flag", "size"]])
+    assert model.history_.validation_loss.min() < 0.1
+    assert model.evaluate(X, y[["flag", "size"]]).equals(model.evaluate(X, y))
+
+
+def test_masked_entries_are_gaps(rng):
+    X = rng.normal(size=(100, 3))
+    model = MLPRegressor(random_state=0).fit(X, X[:, 0])
+    masked = np.ma.masked_greater(X, 1)
+    assert_array_equal(model.predict(masked), model.predict(masked.filled(np.nan)))
+
+
+@pytest.mark.parametrize(
+    ("options", "y", "message"),
+    [
+        ({}, [b"a", b"b"], "classes must be text, numbers or booleans"),
+        ({}, pd.cut([1, 2], 2), "classes must be text, numbers or booleans"),
+        ({}, ["a", None], "first in row 2"),
+        ({}, ["a", "a"], "only one class"),
+        ({"categorical": [False, True]}, [0, 1], "not with a mask"),
+        ({"class_weight": {"c": 2}}, ["a", "b"], "not a class"),
+        ({"norm": "instance"}, [0, 1], "row has none"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused_before_training(options, y, message):
+    with pytest.raises(ValueError, match=message):
+        MLPClassifier(**options).fit(np.eye(2), y)
 
 
 def test_scores_beside_the_baseline(model):

@@ -152,13 +152,13 @@ def choose_spelling(
     if isinstance(first, DateSpelling):
         raise ValueError(
             f"Column {name!r} has dates such as {example!r} that read both day first and month "
-            "first. Say which with --dayfirst or --no-dayfirst (`dayfirst` in read_table)."
+            "first. Say which with --dayfirst or --no-dayfirst (in Python, use pd.to_datetime)."
         )
     if "," not in example:
         return first  # 1.234 with no comma in sight is what most of the world's programs write
     raise ValueError(
         f"Column {name!r} has numbers such as {example!r}, whose comma may mark decimals or "
-        "thousands. Say which with --decimal , or --decimal . (`decimal` in read_table)."
+        "thousands. Say which with --decimal , or --decimal . (in Python, convert it first)."
     )
 
 
@@ -171,7 +171,7 @@ def parse_column(name: str, cells: pd.Series, spelling: Spelling) -> pd.Series:
         kind = "numbers" if isinstance(spelling, NumberSpelling) else "dates"
         raise ValueError(
             f"Column {name!r} holds {kind}, but row {unread[0] + 1} has "
-            f"{cells.iloc[unread[0]]!r}. Correct it, or declare it a gap with --missing."
+            f"{cells.iloc[unread[0]]!r}. Correct it, or make it a gap (--missing)."
         )
     return parsed
 
@@ -189,7 +189,7 @@ def check_for_stray_words(name: str, cells: pd.Series) -> None:
             row = np.flatnonzero(cells == words.iloc[0])[0] + 1
             raise ValueError(
                 f"Column {name!r} holds numbers, but row {row} has {words.iloc[0]!r}. Correct it, "
-                "declare it a gap with --missing, or name the column as categorical."
+                "make it a gap (--missing), or name the column as categorical."
             )
 
 

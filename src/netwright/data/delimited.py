@@ -28,7 +28,7 @@ _TOTAL = "(?:grand )?(?:totals?|sum):?"
 def read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
     """Every cell under the header, stripped, with NaN where empty.
 
-    Title lines, blank rows, a row of totals, and columns with neither a name nor a value are left out.
+    Titles, blank rows, a row of totals, and columns with no name and no value are left out.
     """
     text = _decode(Path(path))
     separator = max(SEPARATORS, key=lambda separator: _regularity(_records(text, separator)))

@@ -32,6 +32,10 @@ def as_table(X: Any) -> Table:
             raise ValueError(f"Two columns are named {twice!r}; rename one.")
         return frame
 
+    if hasattr(X, "collect"):
+        raise TypeError("X is a lazy frame; call its collect() first.")
+    if np.ma.is_masked(X):
+        X = np.where(X.mask, np.nan, X.data)
     if isinstance(X, list | tuple) and np.asarray(X[:1]).dtype.kind in "US":
         X = np.array(X, object)  # NumPy would turn the numbers beside the text into text
     array = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False, input_name="X")

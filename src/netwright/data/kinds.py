@@ -31,8 +31,19 @@ TEXT_SHARE = 0.2
 TEXT_WORDS = 3
 _IDENTIFIER = "identifies the row"
 
-_IDENTIFIER_WORDS = {"id", "idx", "index", "key", "row", "rowid", "uid", "unnamed", "uuid"}
-_MEASURE_WORDS = {"age", "day", "hour", "month", "period", "step", "t", "time", "week", "x", "year"}
+_ID_WORDS = {"id", "idx", "index", "key", "row", "rowid", "uid", "unnamed", "uuid"}
+_COUNTER_WORDS = {"code", "n", "no", "nr", "num", "number", "seq", "serial", "sno"}
+_COUNTED_THINGS = {
+    "case",
+    "customer",
+    "entry",
+    "instant",
+    "obs",
+    "patient",
+    "record",
+    "sample",
+    "user",
+}
 
 
 def learn_column(name: str, values: pd.Series, *, spot_row_numbers: bool) -> Column:
@@ -42,7 +53,8 @@ def learn_column(name: str, values: pd.Series, *, spot_row_numbers: bool) -> Col
     if values.dtype.kind != "f" and values.isna().all():
         return LeftOut(name, "empty")
     if isinstance(values.dtype, pd.CategoricalDtype):
-        return Category.learn(name, values)
+        category = Category.learn(name, values)
+        return category if category.levels else LeftOut(name, _IDENTIFIER)
     if values.dtype.kind == "m" or holds_numbers(values):
         return _number(Number(name), values, spot_row_numbers)
     if holds_dates(values):
@@ -76,14 +88,16 @@ def _number(column: Number, values: pd.Series, spot_row_numbers: bool) -> Number
 
 
 def _numbers_the_rows(name: str, numbers: np.ndarray) -> bool:
-    """Distinct whole numbers that are named as an id, or that count up and name no measure."""
-    if len(numbers) < LEAST_ROWS_TO_JUDGE or (numbers != np.floor(numbers)).any():
-        return False
+    """Distinct whole numbers named as an id, or that count up under a name that suits one.
+
+    The values alone cannot tell: a dose or a year may count up too.
+    """
     words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
-    words |= {word.removesuffix("s") for word in words}
-    # A split of the table leaves holes in the count.
-    counts_up = numbers.max() < numbers.min() + 2 * len(numbers) and not words & _MEASURE_WORDS
-    if not (counts_up or words & _IDENTIFIER_WORDS):
+    may_count = words & (_COUNTER_WORDS | _COUNTED_THINGS) or name.lower().endswith("id")
+    if len(numbers) < LEAST_ROWS_TO_JUDGE or not (may_count or words & _ID_WORDS):
+        return False
+    counts_up = np.ptp(numbers) < 2 * len(numbers)  # a split of the table leaves holes in the count
+    if (numbers != np.floor(numbers)).any() or not (counts_up or words & _ID_WORDS):
         return False
     return len(pd.unique(numbers)) == len(numbers)
 

@@ -144,6 +144,8 @@ def _declared(columns: Sequence[str | int], names: Sequence[str]) -> set[str]:
     for column in [columns] if isinstance(columns, str) else columns:
         if isinstance(column, str):
             found.add(find_name(column, names))
+        elif isinstance(column, bool | np.bool_):
+            raise ValueError("Declare columns by name or position, not with a mask of booleans.")
         elif 0 <= column < len(names):
             found.add(names[column])
         else:

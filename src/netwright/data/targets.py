@@ -1,6 +1,7 @@
 """What is to be predicted, as a network's targets, and a network's outputs as predictions."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,9 @@ def as_target_array(y: Any) -> NDArray[Any]:
     if array.dtype.kind == "c":
         raise ValueError("Complex data not supported: y.")
     if array.dtype == object:
-        array = np.asarray(pd.DataFrame(array).infer_objects()).reshape(array.shape)
+        columns = pd.DataFrame(array).infer_objects()
+        if all(dtype.kind in "biuf" for dtype in columns.dtypes):
+            array = columns.to_numpy(np.result_type(*columns.dtypes)).reshape(array.shape)
     bad = ~np.isfinite(array) if array.dtype.kind == "f" else pd.isna(array)
     if bad.any():
         raise ValueError(
@@ -37,6 +40,11 @@ def target_names(y: Any) -> tuple[str, ...]:
     """The names of a frame's or a series's columns, or none."""
     names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
     return tuple(map(str, names)) if all(name and isinstance(name, str) for name in names) else ()
+
+
+def in_order(y: Any, names: tuple[str, ...]) -> Any:
+    """`y`, with its columns in the order of `names` if it has just those."""
+    return y[list(names)] if len(names) > 1 and set(target_names(y)) == set(names) else y
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +65,8 @@ class Classes:
             classes = np.sort(classes)
         except TypeError:
             raise ValueError("Unknown label type: y mixes text with other values.") from None
+        if y.dtype.kind in "OS" and not all(isinstance(c, str | Real) for c in classes.tolist()):
+            raise ValueError("Unknown label type: classes must be text, numbers or booleans.")
         if len(classes) < 2:
             raise ValueError(f"y has only one class, {classes.tolist()[0]!r}: nothing to learn.")
         if len(classes) > MOST_CLASSES:
@@ -78,7 +88,7 @@ class Classes:
         """What the loss compares the outputs with."""
         codes = self.codes(y)
         if (codes < 0).any():
-            raise ValueError(f"Class {y[codes < 0].tolist()[0]!r} was not among the first y's.")
+            raise ValueError(f"Class {y[codes < 0].tolist()[0]!r} is not one that was trained on.")
         return codes[:, None].astype(np.float32) if self.n_outputs == 1 else codes.astype(np.int32)
 
     def decode(self, outputs: NDArray[Any]) -> NDArray[np.float64]:
@@ -152,7 +162,9 @@ class Quantities:
         numbers = _numbers(y).reshape(len(y), -1)
         mean = numbers.mean(0)
         if scale:
-            return Quantities(names, mean, mean, numbers.std(0))
+            is_constant = numbers.min(0) == numbers.max(0)
+            size = np.where(mean == 0, 1, abs(mean))
+            return Quantities(names, mean, mean, np.where(is_constant, size / 100, numbers.std(0)))
         return Quantities(names, mean, np.zeros_like(mean), np.ones_like(mean))
 
     @property
@@ -166,8 +178,7 @@ class Quantities:
 
     def encode(self, y: NDArray[Any]) -> NDArray[Any]:
         """What the loss compares the outputs with."""
-        spread = np.where(self.spread > 0, self.spread, 1)
-        return ((self.columns(y) - self.centre) / spread).astype(np.float32)
+        return ((self.columns(y) - self.centre) / self.spread).astype(np.float32)
 
     def decode(self, outputs: NDArray[Any]) -> NDArray[np.float64]:
         """The outputs in the targets' own units."""

@@ -114,5 +114,5 @@ def _hold_out(
 def _with_validation_scores(model: TableEstimator, n_rows: int) -> Assessment:
     if model.validation_ is None:
         return Assessment(model, n_rows)
-    _, y, decoded = model.validation_
+    _, y, decoded, _ = model.validation_
     return Assessment(model, n_rows, score_table(model.target_, decoded, y), "validation", len(y))

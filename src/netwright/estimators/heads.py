@@ -80,7 +80,7 @@ class Regressor(RegressorMixin, SupervisedEstimator):
         if self.calibration_ is None:
             raise ValueError(
                 "Intervals are calibrated on validation rows, and this fit had none. Fit with "
-                "validation_fraction, or with X_val and y_val."
+                "validation_fraction or, always so after a warm start, with X_val and y_val."
             )
         ends = [c.interval(p, level) for c, p in zip(self.calibration_, numbers.T, strict=True)]
         return ends[0] if len(ends) == 1 else np.stack(ends, axis=1)
@@ -96,6 +96,9 @@ class Regressor(RegressorMixin, SupervisedEstimator):
     def _calibrate(self) -> None:
         self.calibration_ = None
         if self.validation_ is not None:
-            _, y, predictions = self.validation_
+            _, y, predictions, weights = self.validation_
             truth = y.astype(float).reshape(predictions.shape)
-            self.calibration_ = tuple(map(Calibration.learn, predictions.T, truth.T))
+            self.calibration_ = tuple(
+                Calibration.learn(*pair, weights)
+                for pair in zip(predictions.T, truth.T, strict=True)
+            )

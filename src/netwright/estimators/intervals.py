@@ -23,18 +23,19 @@ class Calibration:
     n_rows: int
 
     @staticmethod
-    def learn(predictions: Floats, truth: Floats) -> "Calibration":
+    def learn(predictions: Floats, truth: Floats, weights: Floats) -> "Calibration":
         """The calibration from these predictions of unseen rows."""
         errors = truth - predictions
         n_bands = int(np.clip(len(errors) // ROWS_PER_BAND, 1, MOST_BANDS))
         bands = np.array_split(np.argsort(predictions), n_bands)
         middles = np.array([predictions[band].mean() for band in bands])
-        widths = np.array([abs(errors[band]).mean() for band in bands])
+        widths = np.array([np.average(abs(errors[band]), weights=weights[band]) for band in bands])
         widths = np.maximum(widths, max(1e-3 * widths.max(), np.finfo(float).tiny))
-        scores = np.sort(errors / np.interp(predictions, middles, widths))
+        scores = errors / np.interp(predictions, middles, widths)
+        order = np.argsort(scores)
         # A new error falls below the k-th of n with probability k / (n + 1).
-        below = np.arange(1, len(scores) + 1) / (len(scores) + 1)
-        return Calibration(middles, widths, np.interp(_LEVELS, below, scores), len(scores))
+        below = np.cumsum(weights[order]) / (weights.sum() + weights.mean())
+        return Calibration(middles, widths, np.interp(_LEVELS, below, scores[order]), len(scores))
 
     def interval(self, predictions: Floats, level: float) -> Floats:
         """(rows, 2): lower and upper ends that miss equally often, and hold the prediction."""

@@ -21,9 +21,7 @@ from netwright.estimators.supervised import SupervisedEstimator
 from netwright.options import MLPOptions
 
 MOST_INDICATORS = 64  # a category with more levels is embedded
-
-# These rules scale their steps by the gradient's size; under others, the speed would be squared.
-GAIN_SPEEDS = dict.fromkeys(("adam", "rmsprop", "adagrad"), 20.0)
+GAIN_SPEED = 20.0
 
 Encoding = ScaledEncoding | PlainEncoding
 
@@ -83,6 +81,21 @@ class TableEstimator(MLPOptions, SupervisedEstimator):
             )
         return encoding(schema.read(X))
 
+    def _check_parent(self, parent: SupervisedEstimator) -> None:
+        super()._check_parent(parent)
+        earlier = parent.settings_
+        for name in ("categorical", "numeric"):
+            own = getattr(self, name)
+            if own is not None and not np.array_equal(own, earlier.get(name, ())):
+                raise ValueError(f"{name} has no effect: the earlier model's encoding is kept.")
+        if self.preset == "tuned" and _gain_speed(self.optimizer) != _gain_speed(
+            earlier["optimizer"]
+        ):
+            raise ValueError(
+                f"The earlier model's column gains only suit optimizer={earlier['optimizer']!r} "
+                "and rules like it."
+            )
+
     def _recipe(self, n_rows: int, encoding: Encoding) -> dict[str, Any]:
         if self.preset == "plain":
             return plain_table_recipe(self)
@@ -102,11 +115,11 @@ class TableEstimator(MLPOptions, SupervisedEstimator):
             len(encoding.schema.n_levels),
             _expansions(encoding, rng),
             sizes,
-            gain_speed=GAIN_SPEEDS.get(settings.optimizer, 1.0),  # type: ignore[arg-type]
+            gain_speed=_gain_speed(settings.optimizer),
             rng=rng,
             **options,
         )
-        if not isinstance(settings.init, str):
+        if not isinstance(settings.init, str) or getattr(settings, "class_weight", None):
             return network
         bias = target.baseline_outputs().astype(np.float32)  # spares rare classes a slow start
         return eqx.tree_at(lambda network: network.mlp.layers[-1].bias, network, bias)
@@ -126,6 +139,11 @@ class MLPRegressor(Regressor, TableEstimator):
 
     Its parameters are the fields of `netwright.options.MLPOptions`.
     """
+
+
+def _gain_speed(optimizer: object) -> float:
+    """Some rules scale a step by the gradient's size; under others, a speed would be squared."""
+    return GAIN_SPEED if optimizer in ("adam", "rmsprop", "adagrad") else 1.0
 
 
 def _expansions(

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from netwright import nn
 from netwright.data.splits import Indices
-from netwright.data.targets import Classes, Quantities, Target, as_target_array
+from netwright.data.targets import Classes, Quantities, Target, as_target_array, in_order
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.folds import Folds, make_folds
 from netwright.estimators.rows import Rows, check_rows
@@ -32,6 +32,7 @@ class Validation(NamedTuple):
     rows: Indices  # positions in X, or in X_val if that was given
     y: NDArray[Any]
     decoded: NDArray[np.float64]  # probabilities or numbers
+    weights: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class SupervisedEstimator(NetworkEstimator):
 
     encoding_: Any
     target_: Target
-    validation_: Validation | None
+    validation_: Validation | None = None
 
     _saved = (*NetworkEstimator._saved, "encoding_", "target_")
     _architecture: tuple[str, ...] = ("n_members",)  # what a warm start or a tie takes over
@@ -92,17 +93,22 @@ class SupervisedEstimator(NetworkEstimator):
         self._check()
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val must be given together.")
-        rows = check_rows(self._accept(X), y, sample_weight, groups)
-        val_rows = None if X_val is None else check_rows(self._accept(X_val), y_val)
-
+        if tie_to is not None and not (type(tie_to) is type(self) and hasattr(tie_to, "members_")):
+            raise ValueError(f"tie_to must be a fitted {type(self).__name__}.")
         warm = self.warm_start and hasattr(self, "members_")
         parent = self if warm else tie_to
+
+        y = y if parent is None else in_order(y, parent.target_.names)
+        rows = check_rows(self._accept(X), y, sample_weight, groups)
+        val_rows = None
+        if X_val is not None:
+            val_rows = check_rows(self._accept(X_val), in_order(y_val, rows.target_names))
         encoding, target, inputs = self._learn_or_inherit(rows, parent)
         defaults = self._recipe(len(rows.y), encoding)
         if parent is not None:
             defaults |= {name: parent.settings_[name] for name in self._architecture}
 
-        # A warm start keeps its seed by default, so that no member is validated on rows it knows.
+        # A warm start keeps its seed by default, so that the same rows get the same folds.
         keeps_seed = warm and self.random_state is None
         seed = self.settings_["random_state"] if keeps_seed else draw_seed(self.random_state)
         rng = np.random.default_rng(seed)
@@ -133,14 +139,16 @@ class SupervisedEstimator(NetworkEstimator):
 
         self.encoding_, self.target_ = encoding, target
         self._keep_run(run, settings)
-        self.validation_ = self._predict_validation(folds, val_rows or rows)
+        # After a warm start, a member may know its validation rows from the earlier fit.
+        is_unseen = folds.validation is not None and (val_rows is not None or not warm)
+        self.validation_ = self._predict_validation(folds, val_rows or rows) if is_unseen else None
         self._calibrate()
         return self
 
     def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
         """Scores on these rows, beside those of always predicting the training rows' average."""
         decoded = self._predict_decoded(X)
-        return score_table(self.target_, decoded, as_target_array(y))
+        return score_table(self.target_, decoded, as_target_array(in_order(y, self.target_.names)))
 
     @abstractmethod
     def _accept(self, X: Any) -> Any:
@@ -175,8 +183,12 @@ class SupervisedEstimator(NetworkEstimator):
         """Learn whatever else `validation_` teaches."""
 
     def _rebuild(self, settings: Self) -> Any:
-        self.validation_ = None
         return self._build(settings, self.encoding_, self.target_, np.random.default_rng(0))
+
+    def _check_parent(self, parent: "SupervisedEstimator") -> None:
+        """Raise unless this fit can take over the encoding of `parent`."""
+        if parent.settings_["preset"] != self.preset:
+            raise ValueError(f"The earlier model needs preset={parent.settings_['preset']!r}.")
 
     def _learn_or_inherit(
         self, rows: Rows, parent: "SupervisedEstimator | None"
@@ -185,10 +197,7 @@ class SupervisedEstimator(NetworkEstimator):
             target = self._learn_target(rows)
             encoding, inputs = self._learn_encoding(rows.X)
             return encoding, target, inputs
-        if type(parent) is not type(self) or not hasattr(parent, "members_"):
-            raise ValueError(f"tie_to must be a fitted {type(self).__name__}.")
-        if parent.settings_["preset"] != self.preset:
-            raise ValueError(f"The earlier model needs preset={parent.settings_['preset']!r}.")
+        self._check_parent(parent)
         return parent.encoding_, parent.target_, self._encode(parent.encoding_, rows.X)
 
     def _examples(self, inputs: PyTree, rows: Rows, target: Target) -> Examples:
@@ -200,9 +209,8 @@ class SupervisedEstimator(NetworkEstimator):
         inputs = self._encode(self.encoding_, self._accept(X))
         return mean_outputs(self.members_, inputs, self.target_.decode)
 
-    def _predict_validation(self, folds: Folds, rows: Rows) -> Validation | None:
-        if folds.validation is None:
-            return None
+    def _predict_validation(self, folds: Folds, rows: Rows) -> Validation:
+        assert folds.validation is not None
         places, parts = [], []
         for member, examples in zip(self.members_, folds.validation, strict=True):
             places.append(np.arange(len(examples)) if examples.rows is None else examples.rows)
@@ -213,7 +221,8 @@ class SupervisedEstimator(NetworkEstimator):
         )
         totals = np.zeros((len(chosen), parts[0].shape[1]))
         np.add.at(totals, slots, np.concatenate(parts))
-        return Validation(rows.positions[chosen], rows.y[chosen], totals / counts[:, None])
+        weights = np.ones(len(chosen)) if rows.weights is None else rows.weights[chosen]
+        return Validation(rows.positions[chosen], rows.y[chosen], totals / counts[:, None], weights)
 
 
 def _criterion(target: Target) -> Callable[[Array, Array], Array]:

@@ -134,7 +134,7 @@ class Feed:
         leaves, self._structure = jax.tree.flatten(block.data)
         self._leaves = [leaf if sparse.issparse(leaf) else np.asarray(leaf) for leaf in leaves]
         self._weights = None if block.weights is None else np.asarray(block.weights)
-        batch_bytes = self._batch_size * (4 + example_bytes(leaves))
+        batch_bytes = self._batch_size * (4 + example_bytes(self._leaves))
         self._capacity = int(np.clip(CHUNK_BYTES // batch_bytes, 1, CHUNK_STEPS))
 
         rows = np.arange(len(block)) if block.rows is None else block.rows

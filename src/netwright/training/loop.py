@@ -4,6 +4,7 @@ import secrets
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import methodcaller
 from statistics import fmean
 from time import perf_counter
@@ -111,7 +112,8 @@ def train_members(
     on_epoch
         Called with the state after each whole epoch.
     even_batches
-        Spread the examples evenly over an epoch's batches, so that the last is not short.
+        Let every batch count alike: the last is not short, and a batch's weighted sum is divided
+        by the weight of an average batch, so that a rare, heavy example keeps its whole say.
     started
         The `time.perf_counter()` from which `max_time` counts, if before this call.
     """
@@ -123,6 +125,8 @@ def train_members(
         tied=any(member.tie_to is not None for member in members),
     )
     seed = resume.seed if resume else draw_seed(options.random_state)
+    if not _is_value(loss):
+        loss = partial(loss)  # a new identity, and so a new compile: what it reads may have changed
     trainees = [
         Trainee(
             member,
@@ -167,6 +171,12 @@ def draw_seed(random_state: Any) -> int:
     if random_state not in SEED:
         raise ValueError(f"random_state must be {SEED.description}, not {random_state!r}.")
     return int(random_state)
+
+
+def _is_value(loss: Loss) -> bool:
+    """Whether `loss` is a frozen dataclass, and so does the same as any that equals it."""
+    options = getattr(loss, "__dataclass_params__", None)
+    return options is not None and options.frozen and options.eq
 
 
 def _first_state(seed: int, trainees: Sequence[Trainee]) -> TrainingState:

@@ -133,8 +133,12 @@ class Step:
 
         def mean_loss(arrays: Arrays) -> tuple[Array, tuple[Array, Array, PyTree]]:
             network = self.skeleton.assemble(arrays | constants.fixed)
-            total, weight, carry = _weigh(self.loss(network, batch), weights)
-            return total / jnp.where(weight > 0, weight, 1), (total, weight, carry)
+            losses = self.loss(network, batch)
+            total, weight, carry = _weigh(losses, weights)
+            divisor = weight
+            if "mean_weight" in rates:
+                _, divisor, _ = _weigh(losses, jnp.where(batch.mask, rates["mean_weight"], 0))
+            return total / jnp.where(divisor > 0, divisor, 1), (total, weight, carry)
 
         found, sums = jax.grad(mean_loss, has_aux=True)(learner.arrays | point | noisy)
         gradient = self._parameters(found)
@@ -203,10 +207,12 @@ def programs(step: Step) -> Programs:
 def _weigh(losses: Array | Losses, weights: Float[Array, "batch"]) -> tuple[Array, Array, PyTree]:
     """The weighted sum of the real values, the sum of their weights, and the carry."""
     values, mask, carry = losses if isinstance(losses, Losses) else Losses(losses)
-    if values.shape[:1] != weights.shape:
+    # More axes are tokens only if declared so: (batch, 1) - (batch,) is a common slip.
+    if values.shape[:1] != weights.shape or (values is losses and values.size != len(weights)):
         raise ValueError(
             f"The loss must give a value for each of the batch's {len(weights)} examples, so "
-            f"that padding can be left out; it gave shape {values.shape}."
+            f"that padding can be left out; it gave shape {values.shape}. For a value for each "
+            "token, return Losses."
         )
     weights = jnp.broadcast_to(weights.reshape(-1, *[1] * (values.ndim - 1)), values.shape)
     if mask is not None:

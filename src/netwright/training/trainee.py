@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from netwright.errors import DivergenceError
 from netwright.nn.anatomy import Arrays, Role, take_apart
-from netwright.training.batches import CHUNK_STEPS, Feed, Source, as_source
+from netwright.training.batches import CHUNK_STEPS, Examples, Feed, Source, as_source
 from netwright.training.plan import Plan
 from netwright.training.step import Constants, Course, Learner, Loss, Step, programs
 
@@ -48,9 +48,10 @@ class Trainee:
         self._skeleton, arrays = take_apart(member.network)
         self._programs = programs(Step(loss, self._skeleton, optimizer))
         self._untrained = self._skeleton.select(arrays, Role.WEIGHT, Role.BIAS, Role.STATISTIC)
+        source = as_source(member.data)
         constants = Constants(
             fixed=self._skeleton.select(arrays, Role.FIXED),
-            rates=plan.rates,
+            rates=plan.rates | _weighting(source, plan, even_batches),
             anchor=None if member.tie_to is None else self._anchor(member.tie_to),
             seed=np.random.SeedSequence(seed).generate_state(2),
         )
@@ -58,7 +59,7 @@ class Trainee:
 
         # A short last batch would give batch norm the statistics of a row or two.
         even_batches = even_batches or Role.STATISTIC in self._skeleton.roles
-        self._feed = Feed(as_source(member.data), plan.batch_size, even=even_batches)
+        self._feed = Feed(source, plan.batch_size, even=even_batches)
         self._validation = None
         if member.validation is not None:
             self._validation = Feed(as_source(member.validation), plan.batch_size)
@@ -182,6 +183,19 @@ class Trainee:
         if jax.tree.map(np.shape, anchor) != jax.tree.map(np.shape, own):
             raise ValueError("tie_to must be a network with the same layers, of the same sizes.")
         return anchor
+
+
+def _weighting(source: Source, plan: Plan, even_batches: bool) -> dict[str, Any]:
+    """With even batches, the mean weight by which to divide in place of each batch's own."""
+    if not isinstance(source, Examples) or source.weights is None:
+        return {}
+    weights = np.asarray(source.weights)[slice(None) if source.rows is None else source.rows]
+    weights = weights[weights > 0]
+    if even_batches:
+        return {"mean_weight": np.float32(weights.mean())}
+    if plan.batch_size == 1 and np.ptp(weights):
+        raise ValueError("Weights have no effect on the mean of one example; raise batch_size.")
+    return {}
 
 
 def _mean(total: float, weight: float) -> float:
