@@ -1,6 +1,6 @@
 """Layers and losses, as Equinox modules and functions.
 
-Every layer takes a whole batch, with channels last. A layer that acts differently in training
+A layer takes a whole batch, with channels last. One that acts differently in training
 takes `key`: a JAX random key means training, and None means prediction. Starting weights come
 from a NumPy generator, so building a network compiles nothing.
 """

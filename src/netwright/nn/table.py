@@ -55,11 +55,11 @@ class Bins(eqx.Module):
         """The column behind each unit."""
         return np.repeat(self.column.value, GROUP)
 
-    def __call__(self, table: Float[Array, "batch columns"]) -> Float[Array, "batch units"]:
-        x = table[:, self.column.value, None]
-        start, slope, height, last, centre = self.units.value[:, None]
+    def __call__(self, table: Float[Array, "columns batch"]) -> Float[Array, "units batch"]:
+        x = table[self.column.value, None]
+        start, slope, height, last, centre = self.units.value[..., None]
         units = jnp.where(x <= last, jnp.clip(slope * (x - start), 0, height), 0) - centre
-        return units.reshape(len(table), -1)
+        return units.reshape(-1, table.shape[1])
 
 
 class Embeddings(eqx.Module):
@@ -82,15 +82,16 @@ class Embeddings(eqx.Module):
         """The column behind each output."""
         return np.repeat(self.column.value, EMBEDDING_SIZE)
 
-    def __call__(self, table: Float[Array, "batch columns"]) -> Float[Array, "batch outputs"]:
-        rows = table[:, self.column.value].astype(jnp.int32) + self.first_row.value[None]
-        return self.vectors[rows].reshape(len(table), -1)
+    def __call__(self, table: Float[Array, "columns batch"]) -> Float[Array, "outputs batch"]:
+        rows = table[self.column.value].T.astype(jnp.int32) + self.first_row.value[None]
+        return self.vectors[rows].reshape(len(rows), -1).T
 
 
 class TableMLP(eqx.Module):
     """An MLP on a table's numbers and on expansions of its columns, with a gain for each column.
 
-    Expansions count columns through the numbers and then the codes.
+    Expansions count columns through the numbers and then the codes. They work with the batch on
+    the last axis, along which a CPU vectorises.
     """
 
     expansions: tuple[Bins | Embeddings, ...]
@@ -125,8 +126,8 @@ class TableMLP(eqx.Module):
         key: PRNGKeyArray | None = None,
     ) -> Float[Array, "batch outputs"]:
         numbers, codes = inputs
-        table = jnp.hstack([numbers, codes.astype(numbers.dtype)])
-        x = jnp.hstack([numbers, *(expand(table) for expand in self.expansions)])
+        table = jnp.hstack([numbers, codes.astype(numbers.dtype)]).T
+        x = jnp.vstack([numbers.T, *(expand(table) for expand in self.expansions)]).T
         # Scaling the weights equals scaling x, and spares the backward pass a matrix product.
         gains = 1 + self.gain_speed.value * self.gain[self.source.value]
         weight = self.mlp.layers[0].weight * gains[None]
