@@ -1,5 +1,7 @@
 """The `netwright` command. Each command imports JAX only when it runs, so `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -28,6 +30,7 @@ app.command(commands.demo)
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends it with a short message and no traceback."""
+    atexit.register(gc.freeze)  # a last sweep over JAX's and pandas's objects takes 0.3 s
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import CountVectorizer
 
 from netwright.data.cells import (
     MISSING_MARKS,
@@ -112,6 +111,8 @@ class Words:
 
     def numbers(self, values: pd.Series) -> NDArray[np.float64]:
         """(rows, words), of 0 and 1."""
+        from sklearn.feature_extraction.text import CountVectorizer  # slow, and seldom needed
+
         finder = CountVectorizer(
             vocabulary=self.words, token_pattern=_WORD, binary=True, dtype=float
         )

@@ -20,7 +20,6 @@ from netwright.data.targets import Classes, Quantities, Target, as_target_array,
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.folds import Folds, make_folds
 from netwright.estimators.rows import Rows, check_rows
-from netwright.estimators.scores import score_table
 from netwright.training import Batch, Examples, train_members
 from netwright.training.loop import draw_seed
 from netwright.training.predicting import mean_outputs
@@ -147,6 +146,8 @@ class SupervisedEstimator(NetworkEstimator):
 
     def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
         """Scores on these rows, beside those of always predicting the training rows' average."""
+        from netwright.estimators.scores import score_table  # its metrics are slow to import
+
         decoded = self._predict_decoded(X)
         return score_table(self.target_, decoded, as_target_array(in_order(y, self.target_.names)))
 
