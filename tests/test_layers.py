@@ -85,7 +85,7 @@ def test_dropout_is_inverted_and_off_in_prediction():
 
 def test_noise_is_gaussian_and_off_in_prediction():
     zeros = jnp.zeros(50_000)
-    assert stats.kstest(nn.GaussianNoise(2.0)(zeros, key=KEY), "norm", (0, 2)).pvalue > 0.01
+    assert stats.kstest(nn.GaussianNoise(2.0)(zeros, key=KEY) / 2, "norm").pvalue > 0.01
     assert_array_equal(nn.GaussianNoise(2.0)(zeros), zeros)
 
 
