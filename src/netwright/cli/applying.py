@@ -12,9 +12,8 @@ import pandas as pd
 
 from netwright.cli.arguments import FileArguments
 from netwright.cli.paths import blaming
-from netwright.cli.tables import find_columns, say_scores, to_csv
+from netwright.cli.tables import find_columns, say_scores, stated_conventions, to_csv
 from netwright.cli.terminal import counted, note, say
-from netwright.data.cells import Conventions
 from netwright.data.delimited import read_cells
 from netwright.data.labelled import match_labels, split_targets
 from netwright.data.reader import Reading, type_columns
@@ -41,7 +40,7 @@ def predict(
         cells = read_cells(file)
         kept = cells[find_columns(keep, cells)]
         inputs = _inputs(model, cells)
-        X, _ = type_columns(inputs, _reading(model, inputs, form), _stated(form))
+        X, _ = type_columns(inputs, _reading(model, inputs, form), stated_conventions(form))
         results = _results(model, X, level)
     if clash := set(kept) & set(results):
         raise ValueError(f"--keep {min(clash)} would clash with a column of the output.")
@@ -69,7 +68,7 @@ def evaluate(
             pd.concat([inputs, cells[targets]], axis="columns"),
             targets,
             _reading(model, inputs, form),
-            _stated(form),
+            stated_conventions(form),
             is_classes=not isinstance(model.target_, Quantities),
         )
         y, n_unknown = data.y, 0
@@ -106,10 +105,6 @@ def _reading(model: TableEstimator, inputs: pd.DataFrame, form: FileArguments) -
     """As in training. A model fitted in Python is handed the text, and reads it by its columns."""
     reading = model.reading_ or Reading().with_text(inputs.columns)
     return replace(reading, missing=(*reading.missing, *form.missing))
-
-
-def _stated(form: FileArguments) -> Conventions:
-    return Conventions(form.decimal, form.dayfirst)
 
 
 def _results(model: TableEstimator, X: pd.DataFrame, level: float | None) -> pd.DataFrame:

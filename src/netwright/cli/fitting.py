@@ -8,9 +8,8 @@ import pandas as pd
 
 from netwright.cli.arguments import FileArguments, MLPArguments, TableArguments
 from netwright.cli.paths import blaming
-from netwright.cli.tables import find_columns, say_scores
+from netwright.cli.tables import find_columns, say_scores, stated_conventions
 from netwright.cli.terminal import counted, heading, listed, say, say_table
-from netwright.data.cells import Conventions
 from netwright.data.delimited import read_cells
 from netwright.data.labelled import Labelled, split_targets
 from netwright.data.names import find_name
@@ -51,7 +50,7 @@ def fit_table(
             cells,
             targets,
             Reading(tuple(form.missing)).with_text(as_typed),
-            Conventions(form.decimal, form.dayfirst),
+            stated_conventions(form),
             is_classes=table.task and table.task == "classes",
         )
         _say_task(file, data, chosen=table.task is None)

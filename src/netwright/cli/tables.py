@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from netwright.cli.arguments import FileArguments
 from netwright.cli.terminal import say_table
+from netwright.data.cells import Conventions
 from netwright.data.names import find_name, match_names
 
 _NUMBER = r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?"
@@ -17,6 +19,11 @@ def find_columns(typed: Iterable[str], cells: pd.DataFrame) -> list[str]:
         parts = [text] if match_names([text], cells.columns) else text.split(",")
         names += [find_name(part, cells.columns) for part in parts]
     return list(dict.fromkeys(names))
+
+
+def stated_conventions(form: FileArguments) -> Conventions:
+    """What the options say of how the file is written."""
+    return Conventions(form.decimal, form.dayfirst)
 
 
 def say_scores(scores: pd.DataFrame) -> None:

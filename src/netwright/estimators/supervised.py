@@ -214,7 +214,7 @@ class SupervisedEstimator(NetworkEstimator):
         assert folds.validation is not None
         places, parts = [], []
         for member, examples in zip(self.members_, folds.validation, strict=True):
-            places.append(np.arange(len(examples)) if examples.rows is None else examples.rows)
+            places.append(examples.positions())
             inputs = jax.tree.map(itemgetter(places[-1]), examples.data[0])
             parts.append(mean_outputs([member], inputs, self.target_.decode))
         chosen, slots, counts = np.unique(

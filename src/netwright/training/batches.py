@@ -43,6 +43,10 @@ class Examples:
     def __len__(self) -> int:
         return jax.tree.leaves(self.data)[0].shape[0] if self.rows is None else len(self.rows)
 
+    def positions(self) -> NDArray[np.intp]:
+        """Where the examples lie in `data`."""
+        return np.arange(len(self)) if self.rows is None else self.rows
+
     def blocks(self, epoch: int) -> Iterable["Examples"]:
         """Itself, as the only block of every epoch."""
         return [self]
@@ -137,7 +141,7 @@ class Feed:
         batch_bytes = self._batch_size * (4 + example_bytes(self._leaves))
         self._capacity = int(np.clip(CHUNK_BYTES // batch_bytes, 1, CHUNK_STEPS))
 
-        rows = np.arange(len(block)) if block.rows is None else block.rows
+        rows = block.positions()
         if self._rng is not None:
             rows = self._rng.permutation(rows)
         self._batches = _cut(rows, self._batch_size, self._even)

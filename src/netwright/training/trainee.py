@@ -189,7 +189,7 @@ def _weighting(source: Source, plan: Plan, even_batches: bool) -> dict[str, Any]
     """With even batches, the mean weight by which to divide in place of each batch's own."""
     if not isinstance(source, Examples) or source.weights is None:
         return {}
-    weights = np.asarray(source.weights)[slice(None) if source.rows is None else source.rows]
+    weights = np.asarray(source.weights)[source.positions()]
     weights = weights[weights > 0]
     if even_batches:
         return {"mean_weight": np.float32(weights.mean())}
