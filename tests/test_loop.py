@@ -24,7 +24,7 @@ from netwright.training import (
     train,
     train_members,
 )
-from netwright.training.batches import Feed
+from netwright.training.feed import Feed
 from netwright.training.schedules import SCHEDULES
 
 RNG = np.random.default_rng(0)
@@ -136,7 +136,7 @@ def test_carry_crosses_batches_and_restarts_each_pass():
         data,
         options(batch_size=2),
         validation=data[:6],
-        carry=np.zeros(2),
+        carry=np.zeros,
     )
     assert_allclose(run.history.train_loss, np.mean([0, 1, 2, 3, 4]))
     assert_allclose(run.history.validation_loss, np.mean([0, 1, 2]))

@@ -8,15 +8,27 @@ from netwright.errors import DivergenceError, ModelFileError
 if TYPE_CHECKING:
     from netwright import nn, optim, training
     from netwright.data.reader import read_table
-    from netwright.estimators import MLPClassifier, MLPRegressor, load
+    from netwright.estimators import (
+        Forecaster,
+        LanguageModel,
+        MLPClassifier,
+        MLPRegressor,
+        SequenceClassifier,
+        SequenceRegressor,
+        load,
+    )
 
 __version__ = "0.1.0"
 
 __all__ = [
     "DivergenceError",
+    "Forecaster",
+    "LanguageModel",
     "MLPClassifier",
     "MLPRegressor",
     "ModelFileError",
+    "SequenceClassifier",
+    "SequenceRegressor",
     "load",
     "nn",
     "optim",
@@ -26,19 +38,14 @@ __all__ = [
 
 # Imported on first use: JAX and scikit-learn take a second, which `--help` must not pay.
 _PACKAGES = {"nn", "optim", "training"}
-_HOMES = {
-    "MLPClassifier": "estimators",
-    "MLPRegressor": "estimators",
-    "load": "estimators",
-    "read_table": "data.reader",
-}
+_HOMES = {"read_table": "data.reader"}  # and for the other names, the estimators
 
 
 def __getattr__(name: str) -> Any:
     if name in _PACKAGES:
         return import_module(f"{__name__}.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name in __all__:
+        return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'estimators')}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -1,20 +1,30 @@
 """Groups of command-line options."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Group, Parameter
 
-from netwright.options import ClassOptions, MLPOptions
+from netwright.options import (
+    ClassOptions,
+    ForecastOptions,
+    LanguageOptions,
+    MLPOptions,
+    NetworkOptions,
+    SequenceOptions,
+)
 from netwright.options.network import InitName
 from netwright.options.training import OptimizerName, ScheduleName
 
 DATA = Group.create_ordered("Data")
+USE = Group.create_ordered("For some kinds of model")
 FILE = Group.create_ordered("Reading the file")
 NETWORK = Group.create_ordered("Network and training")
 
 Names = Annotated[Sequence[str], Parameter(show_default=False)]
+Unused = Parameter(parse=False)
 
 
 @Parameter(name="*", group=FILE)
@@ -39,8 +49,8 @@ class FileArguments:
 
 @Parameter(name="*", group=DATA)
 @dataclass(frozen=True, kw_only=True)
-class TableArguments:
-    """What to learn from a table, and how to score it.
+class TargetArguments:
+    """What to predict, and how to score it.
 
     Parameters
     ----------
@@ -49,40 +59,181 @@ class TableArguments:
     task
         What the target holds. By default text, two values, or up to 20 whole numbers that recur
         are classes.
-    drop
-        Columns to ignore.
     group
-        Hold out whole groups of rows that share this column's value. It is not an input.
-    time
-        Hold out the latest rows by this column.
+        Hold out whole groups that share this column's value. It is not an input.
     holdout
-        The share of rows held out for the score: by default a fifth, up to 10,000 rows. With 0,
-        the validation rows are scored.
+        The share held out for the score: by default a fifth, up to 10,000 examples. With 0, the
+        validation examples are scored.
     refit
-        After scoring, fit again on all rows. By default, if over 5% or the latest were held out.
+        After scoring, fit again on everything. By default, if over 5% or the latest were held out.
     """
 
     target: Sequence[str]
     task: Literal["classes", "numbers"] | None = None
-    drop: Names = ()
     group: str | None = None
-    time: str | None = None
     holdout: float | None = None
     refit: bool | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class TableArguments(TargetArguments):
+    """What to learn from a table.
+
+    Parameters
+    ----------
+    drop
+        Columns to ignore.
+    time
+        Hold out the latest rows by this column.
+    """
+
+    drop: Names = ()
+    time: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequenceFileArguments(TargetArguments):
+    """Where a table has its sequences.
+
+    Parameters
+    ----------
+    id
+        The column that names each sequence, if a sequence takes a row for each step.
+    time
+        The column that orders a sequence's rows. By default one of dates, or one named so.
+    drop
+        Columns to ignore.
+    """
+
+    target: Names = ()
+    id: str | None = None
+    time: str | None = None
+    drop: Names = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextFileArguments(TargetArguments):
+    """Where a table has its texts.
+
+    Parameters
+    ----------
+    text
+        The column of text. By default the one that is by far the longest.
+    """
+
+    text: str | None = None
+
+
+@Parameter(name="*", group=USE)
+@dataclass(frozen=True, kw_only=True)
+class UseArguments:
+    """What `predict` and `evaluate` may be told.
+
+    Parameters
+    ----------
+    keep
+        Columns to copy beside the predictions, such as an id.
+    level
+        For numbers, add an interval that holds this share of the true values, such as 0.9.
+    target
+        The column with the answers, if not named as in training.
+    id
+        The column that names each sequence, if not as in training.
+    time
+        The column that orders a sequence's rows, if not as in training.
+    text
+        The column of text, if not as in training.
+    future
+        For a forecast, a file with the known-future columns over the horizon.
+    origins
+        For a backtest, the horizons of each series to forecast. By default those after training.
+    prompt
+        The text for a language model to continue.
+    length
+        The characters to add to the prompt; by default 500.
+    temperature
+        Below 1, likelier tokens are favoured; at 0 the likeliest is always taken.
+    random_state
+        The seed for sampling.
+    """
+
+    keep: Names = ()
+    level: float | None = None
+    target: Names = ()
+    id: str | None = None
+    time: str | None = None
+    text: str | None = None
+    future: Path | None = None
+    origins: int | None = None
+    prompt: str | None = None
+    length: int | None = None
+    temperature: float | None = None
+    random_state: Annotated[int | None, Parameter(alias="--seed")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictArguments(UseArguments):
+    """Those for `predict`."""
+
+    target: Annotated[Sequence[str], Unused] = ()
+    origins: Annotated[None, Unused] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateArguments(UseArguments):
+    """Those for `evaluate`."""
+
+    keep: Annotated[Sequence[str], Unused] = ()
+    level: Annotated[None, Unused] = None
+    future: Annotated[None, Unused] = None
+    prompt: Annotated[None, Unused] = None
+    length: Annotated[None, Unused] = None
+    temperature: Annotated[None, Unused] = None
+    random_state: Annotated[None, Unused] = None
+
+
 @Parameter(name="*", group=NETWORK)
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLPArguments(ClassOptions, MLPOptions):
+class NetworkArguments(NetworkOptions):
     """The estimators' parameters, narrowed to what can be typed."""
 
     optimizer: OptimizerName = "adam"
     schedule: ScheduleName | None = None
     init: InitName | None = None
+    warm_start: Annotated[bool, Unused] = False
+    tie_strength: Annotated[float | None, Unused] = None
+    verbose: bool | None = True
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ClassArguments(ClassOptions):
+    """The same for classifiers."""
+
     class_weight: Literal["balanced"] | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MLPArguments(NetworkArguments, ClassArguments, MLPOptions):
+    """The same for a table."""
+
     hidden_layer_sizes: Sequence[int] | None = None
     categorical: Sequence[str] | None = None
     numeric: Sequence[str] | None = None
-    warm_start: Annotated[bool, Parameter(parse=False)] = False
-    tie_strength: Annotated[float | None, Parameter(parse=False)] = None
-    verbose: bool | None = True
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SequenceArguments(NetworkArguments, ClassArguments, SequenceOptions):
+    """The same for sequences and texts."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ForecastArguments(NetworkArguments, ForecastOptions):
+    """The same for a forecaster."""
+
+    horizon: int = field()
+    series: Sequence[str] | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class LanguageArguments(NetworkArguments, LanguageOptions):
+    """The same for a language model."""

@@ -5,8 +5,20 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from netwright.cli.arguments import FileArguments, MLPArguments, Names, TableArguments
+from netwright.cli.arguments import (
+    EvaluateArguments,
+    FileArguments,
+    ForecastArguments,
+    LanguageArguments,
+    MLPArguments,
+    PredictArguments,
+    SequenceArguments,
+    SequenceFileArguments,
+    TableArguments,
+    TextFileArguments,
+)
 from netwright.cli.paths import check_output, free_model_path
+from netwright.options import NetworkOptions
 
 Output = Annotated[Path | None, Parameter(alias="-o")]
 
@@ -29,47 +41,140 @@ def fit_table(
     output
         The model file to write. By default a new one, named after the table.
     """
-    output = output or free_model_path(file)
-    check_output(output, file)
     network = network or MLPArguments()
-    network._check()
+    output = _prepare_fit(network, output, file)
 
-    from netwright.cli import fitting
+    from netwright.cli.jobs.table import fit
 
-    fitting.fit_table(file, output, table, reading or FileArguments(), network)
+    fit(file, output, table, reading or FileArguments(), network)
 
 
-def predict(
-    model: Path,
+def fit_sequence(
     file: Path,
     /,
     *,
     output: Output = None,
-    keep: Names = (),
-    level: float | None = None,
+    table: SequenceFileArguments | None = None,
+    reading: FileArguments | None = None,
+    network: SequenceArguments | None = None,
+) -> None:
+    """Learn to predict a class or a number for each sequence of numbers.
+
+    Parameters
+    ----------
+    file
+        A .ts file; a table with a row for each sequence; or, with --id, one with a row for each step.
+    output
+        The model file to write. By default a new one, named after the file.
+    """
+    network = network or SequenceArguments()
+    output = _prepare_fit(network, output, file)
+
+    from netwright.cli.jobs.sequence import fit
+
+    fit(file, output, table or SequenceFileArguments(), reading or FileArguments(), network)
+
+
+def fit_text(
+    file: Path,
+    /,
+    *,
+    output: Output = None,
+    table: TextFileArguments,
+    reading: FileArguments | None = None,
+    network: SequenceArguments | None = None,
+) -> None:
+    """Learn to predict a class or a number for each text.
+
+    Parameters
+    ----------
+    file
+        A table with a column of text.
+    output
+        The model file to write. By default a new one, named after the table.
+    """
+    network = network or SequenceArguments()
+    output = _prepare_fit(network, output, file)
+
+    from netwright.cli.jobs.sequence import fit
+
+    fit(file, output, table, reading or FileArguments(), network)
+
+
+def fit_forecast(
+    file: Path,
+    /,
+    *,
+    output: Output = None,
+    reading: FileArguments | None = None,
+    network: ForecastArguments,
+) -> None:
+    """Learn to forecast one series or many.
+
+    Parameters
+    ----------
+    file
+        A table with a row for each series and time.
+    output
+        The model file to write. By default a new one, named after the table.
+    """
+    output = _prepare_fit(network, output, file)
+
+    from netwright.cli.jobs.forecast import fit
+
+    fit(file, output, reading or FileArguments(), network)
+
+
+def fit_language(
+    file: Path, /, *more: Path, output: Output = None, network: LanguageArguments | None = None
+) -> None:
+    """Learn to continue a text.
+
+    Parameters
+    ----------
+    file
+        A file of plain text.
+    more
+        Further files.
+    output
+        The model file to write. By default a new one, named after the first file.
+    """
+    network = network or LanguageArguments()
+    output = _prepare_fit(network, output, file, *more)
+
+    from netwright.cli.jobs.language import fit
+
+    fit([file, *more], output, network)
+
+
+def predict(
+    model: Path,
+    file: Path | None = None,
+    /,
+    *,
+    output: Output = None,
+    use: PredictArguments | None = None,
     reading: FileArguments | None = None,
 ) -> None:
-    """Write a prediction for each row of a file, as CSV.
+    """Write a model's predictions as CSV, or a language model's as text.
 
     Parameters
     ----------
     model
         A saved model.
     file
-        The rows to predict for.
+        The examples to predict for, or the history to forecast from.
     output
         The file to write, in place of standard output.
-    keep
-        Columns to copy beside the predictions, such as an id.
-    level
-        For numbers, add an interval that holds this share of the true values, such as 0.9.
     """
+    use = use or PredictArguments()
     if output is not None:
-        check_output(output, model, file)
+        check_output(output, *filter(None, (model, file, use.future)))
+    _use_compile_cache()
 
     from netwright.cli import applying
 
-    applying.predict(model, file, output, keep, level, reading or FileArguments())
+    applying.predict(model, file, output, use, reading or FileArguments())
 
 
 def evaluate(
@@ -77,8 +182,8 @@ def evaluate(
     file: Path,
     /,
     *,
-    target: Names = (),
     json: Annotated[bool, Parameter(negative=())] = False,
+    use: EvaluateArguments | None = None,
     reading: FileArguments | None = None,
 ) -> None:
     """Score a model on a file that holds the right answers, beside a trivial baseline.
@@ -88,15 +193,15 @@ def evaluate(
     model
         A saved model.
     file
-        Rows with their targets.
-    target
-        The column with the answers, if not named as in training.
+        Examples with their targets, series to backtest on, or a text.
     json
         Print the scores as JSON.
     """
+    _use_compile_cache()
+
     from netwright.cli import applying
 
-    applying.evaluate(model, file, target, json, reading or FileArguments())
+    applying.evaluate(model, file, json, use or EvaluateArguments(), reading or FileArguments())
 
 
 def demo() -> None:
@@ -104,3 +209,18 @@ def demo() -> None:
     from netwright.cli.demo import run_demo
 
     run_demo()
+
+
+def _prepare_fit(network: NetworkOptions, output: Path | None, *files: Path) -> Path:
+    """Check what can be checked before any slow import, and say where the model goes."""
+    output = output or free_model_path(files[0])
+    check_output(output, *files)
+    network._check()
+    _use_compile_cache()
+    return output
+
+
+def _use_compile_cache() -> None:
+    from netwright.training import enable_compile_cache
+
+    enable_compile_cache()

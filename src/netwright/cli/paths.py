@@ -26,10 +26,16 @@ def check_output(output: Path, *inputs: Path) -> None:
         raise ValueError(f"There is no permission to write {output}.")
 
 
+class _BlamedError(ValueError):
+    """A complaint that names its file already."""
+
+
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
     """Name `path` in any complaint about the data."""
     try:
         yield
+    except _BlamedError:
+        raise
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+        raise _BlamedError(f"{path}: {error}") from error

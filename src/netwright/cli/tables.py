@@ -1,13 +1,15 @@
 """Tables as the commands take and show them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import pandas as pd
 
 from netwright.cli.arguments import FileArguments
-from netwright.cli.terminal import say_table
 from netwright.data.cells import Conventions
 from netwright.data.names import find_name, match_names
+from netwright.data.reader import Reading
+from netwright.estimators.base import NetworkEstimator
 
 _NUMBER = r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?"
 
@@ -26,15 +28,15 @@ def stated_conventions(form: FileArguments) -> Conventions:
     return Conventions(form.decimal, form.dayfirst)
 
 
-def say_scores(scores: pd.DataFrame) -> None:
-    """Print each measure for the model and the baseline."""
-    rows = [[str(name), *map(_figure, values)] for name, values in scores.iterrows()]
-    say_table([["", *scores.columns], *rows], "<>>")
+def reading_for(model: NetworkEstimator, inputs: pd.DataFrame, form: FileArguments) -> Reading:
+    """As in training. A model fitted in Python is handed the text, and reads it by its columns."""
+    reading = model.reading_ or Reading().with_text(inputs.columns)
+    return replace(reading, missing=(*reading.missing, *form.missing))
 
 
 def to_csv(table: pd.DataFrame) -> bytes:
     """UTF-8 CSV in which no cell is a formula to a spreadsheet."""
-    text = {name: _defused(table[name]) for name in table if table[name].dtype.kind not in "biuf"}
+    text = {name: _defused(table[name]) for name in table if table[name].dtype.kind not in "biufM"}
     header = list(_defused(table.columns.to_series()))
     return table.assign(**text).to_csv(index=False, header=header, lineterminator="\n").encode()
 
@@ -43,7 +45,3 @@ def _defused(cells: pd.Series) -> pd.Series:
     text = cells.astype(str)
     is_formula = text.str.match(r"(?s)\s*[=+\-@].") & ~text.str.fullmatch(_NUMBER)
     return text.mask(is_formula, "'" + text)
-
-
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:#.4g}"

@@ -2,12 +2,17 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from unicodedata import category
 
 
 def say(line: str) -> None:
     """Print a line of results."""
-    encoding = sys.stdout.encoding or "utf-8"
-    print(_printable(line).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    _print(_printable(line))
+
+
+def say_text(text: str) -> None:
+    """Print lines of results, keeping their tabs and spaces of any kind."""
+    _print("".join(_printable(c) if category(c) == "Cc" and c not in "\n\t" else c for c in text))
 
 
 def heading(line: str) -> None:
@@ -40,6 +45,11 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as "1 row" or "2,000 rows"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _print(text: str) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def _printable(text: str) -> str:

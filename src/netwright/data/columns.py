@@ -214,10 +214,11 @@ def _parse_text(name: str, text: pd.Series, learned: Spelling) -> pd.Series:
 def _factorize(values: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
     """Codes for the distinct values, and those values as text that is the same in any dtype."""
     codes, distinct = values.array.factorize(use_na_sentinel=False)
-    return codes, [_level(value) for value in distinct.tolist()]
+    return codes, [level_text(value) for value in distinct.tolist()]
 
 
-def _level(value: Any) -> str:
+def level_text(value: Any) -> str:
+    """A value as text that is the same in any dtype."""
     if isinstance(value, str):
         return value.strip()
     if pd.isna(value):

@@ -1,25 +1,21 @@
 """A file of separated values as a frame of text: its encoding, separator and header."""
 
 import csv
-import gzip
 import io
 import math
 import os
 import re
 import warnings
-import zlib
 from collections import Counter
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from netwright.data.cells import NUMBER_SPELLINGS
+from netwright.data.text_files import read_text
 
 SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the earlier, since commas also sit in numbers
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_CHARACTERS = 4 * 2**20
 _SAMPLE_RECORDS = 100
 _TOTAL = "(?:grand )?(?:totals?|sum):?"
@@ -30,7 +26,7 @@ def read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
 
     Titles, blank rows, a row of totals, and columns with no name and no value are left out.
     """
-    text = _decode(Path(path))
+    text = read_text(path)
     separator = max(SEPARATORS, key=lambda separator: _regularity(_records(text, separator)))
     records = _records(text, separator)
     if not any(map(any, records)):
@@ -58,21 +54,6 @@ def read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
             detail = str(error).rpartition("error: ")[2].strip()
             raise ValueError(f"The rows do not fit the header: {detail}.") from None
     return _tidy(cells, records[header])
-
-
-def _decode(path: Path) -> str:
-    content = path.read_bytes()
-    if path.suffix.lower() == ".gz":
-        try:
-            content = gzip.decompress(content)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise ValueError(f"The file cannot be unpacked: {error}.") from None
-    # In our order, not the library's: it ranks by tidiness, and can prefer garbled Windows-1252.
-    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
-    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
-    if text is None or "\0" in str(text):
-        raise ValueError("The file is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV.")
-    return str(text)
 
 
 def _records(text: str, separator: str) -> list[list[str]]:

@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 Table = Any
 
 
-def _is_frame(X: Any) -> bool:
+def is_frame(X: Any) -> bool:
     """Whether `X` has named columns: a pandas or polars frame, or an Arrow table."""
     return isinstance(X, pd.DataFrame) or (
         hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns")
@@ -21,7 +21,7 @@ def _is_frame(X: Any) -> bool:
 
 def as_table(X: Any) -> Table:
     """`X` in one of the three forms of `Table`."""
-    if _is_frame(X):
+    if is_frame(X):
         frame = X if isinstance(X, pd.DataFrame) else _from_arrow(X)
         if 0 in frame.shape:
             raise ValueError(f"The table is empty: its shape is {frame.shape}.")

@@ -44,6 +44,7 @@ _COUNTED_THINGS = {
     "sample",
     "user",
 }
+_SEQUENCE_WORDS = {"case", "patient", "sample", "seq", "sequence", "series", "subject", "trial"}
 
 
 def learn_column(name: str, values: pd.Series, *, spot_row_numbers: bool) -> Column:
@@ -81,6 +82,16 @@ def learn_column(name: str, values: pd.Series, *, spot_row_numbers: bool) -> Col
     return _learn_text(name, text)
 
 
+def names_an_identifier(name: str) -> bool:
+    """Whether a column's name says that it holds no measurement."""
+    words = _words(name)
+    return bool(words & _ID_WORDS or (len(words) == 1 and words & _SEQUENCE_WORDS))
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+
+
 def _number(column: Number, values: pd.Series, spot_row_numbers: bool) -> Number | LeftOut:
     if spot_row_numbers and _numbers_the_rows(column.name, column.numbers(values)[:, 0]):
         return LeftOut(column.name, _IDENTIFIER)
@@ -92,7 +103,7 @@ def _numbers_the_rows(name: str, numbers: np.ndarray) -> bool:
 
     The values alone cannot tell: a dose or a year may count up too.
     """
-    words = {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
+    words = _words(name)
     may_count = words & (_COUNTER_WORDS | _COUNTED_THINGS) or name.lower().endswith("id")
     if len(numbers) < LEAST_ROWS_TO_JUDGE or not (may_count or words & _ID_WORDS):
         return False

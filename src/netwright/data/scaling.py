@@ -11,6 +11,7 @@ CLIP = 3.0
 SAMPLE_ROWS = 50_000  # quantiles gain nothing from more
 _LEAST_SAMPLE = 1000
 _SAMPLE_CELLS = 2**23
+_BLOCK_CELLS = 2**16  # scaled at a time, to stay in the cache and to bound the float64 copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +43,26 @@ class Scaler:
         scale = np.where(upper - lower > rounding, robust, highest / 2 - lowest / 2)
         return Scaler(median, _reciprocal(np.where(scale > rounding, scale, 0)))
 
-    def __call__(self, numbers: Any) -> Any:
+    def __call__(self, numbers: Any, out: NDArray[np.float32] | None = None) -> Any:
         if sparse.issparse(numbers):
             data = _soft_clip(numbers.data * self.factor[numbers.indices])
             return sparse.csr_array((data, numbers.indices, numbers.indptr), numbers.shape)
-        with np.errstate(over="ignore"):
-            z = (numbers - self.centre) * self.factor
-        return _soft_clip(np.where(np.isnan(z), 0, z))
+        scaled = np.empty(numbers.shape, np.float32) if out is None else out
+        size = max(1, _BLOCK_CELLS // max(1, numbers.shape[1]))
+        for start in range(0, len(numbers), size):
+            with np.errstate(over="ignore"):
+                z = (numbers[start : start + size] - self.centre) * self.factor
+            scaled[start : start + size] = _soft_clip(np.where(np.isnan(z), 0, z))
+        return scaled
+
+
+def in_float32(numbers: Any) -> Any:
+    """Unscaled numbers as a network takes them."""
+    try:
+        with np.errstate(over="raise"):
+            return numbers.astype(np.float32, copy=False)
+    except FloatingPointError:
+        raise ValueError("preset='plain' takes numbers up to 3e38; scale them first.") from None
 
 
 def medians(numbers: Any) -> NDArray[np.float64]:

@@ -75,6 +75,11 @@ class Schema:
         """The highest code of each category."""
         return tuple(len(column.levels) for column in self.used if isinstance(column, Category))
 
+    @property
+    def n_numbers(self) -> int:
+        """The columns of `RawTable.numbers`."""
+        return sum(map(_n_numbers, self.used))
+
     def summary(self) -> pd.DataFrame:
         """What was made of each column."""
         names = pd.Index([column.name for column in self.columns], name="column")

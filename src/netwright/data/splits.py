@@ -1,6 +1,7 @@
 """Choosing rows to hold out, so that their score is not flattered and no class goes unlearned."""
 
 import math
+from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import jax
@@ -9,6 +10,8 @@ import pandas as pd
 from jaxtyping import PyTree
 from numpy.typing import NDArray
 from scipy import sparse
+
+from netwright.training.ragged import Ragged
 
 # A row that repeats this often is a pattern that new data will show again, not a stray copy.
 PATTERN_COUNT = 20
@@ -80,6 +83,9 @@ def copy_units(inputs: PyTree) -> Indices:
 
 def _fingerprints(inputs: PyTree) -> NDArray[np.uint64]:
     """A 64-bit hash of each row's bits."""
+    if isinstance(inputs, Ragged):
+        digests = (blake2b(steps.tobytes(), digest_size=8).digest() for steps in inputs)
+        return np.frombuffer(b"".join(digests), np.uint64)
     rng = np.random.default_rng(0)
 
     def hash_rows(array: NDArray[Any]) -> NDArray[np.uint64]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from netwright.data.scaling import Knots, Scaler, medians, place_knots, sample_rows
+from netwright.data.scaling import Knots, Scaler, in_float32, medians, place_knots, sample_rows
 from netwright.data.schema import RawTable, Schema
 from netwright.nn.table import GROUP
 
@@ -17,7 +17,6 @@ MOST_DENSE_LEVELS = 256
 MOST_BINS = 48
 MOST_BINS_IN_ALL = 640
 ROWS_PER_BIN = 60
-_BLOCK_CELLS = 2**16  # scaled at a time, to stay in the cache and to bound the float64 copies
 
 
 class TableInputs(NamedTuple):
@@ -55,11 +54,7 @@ class ScaledEncoding:
             return TableInputs(scaled, raw.codes)
 
         scaled = np.zeros((n_rows, self.width), np.float32)
-        step = max(1, _BLOCK_CELLS // max(1, n_numbers))
-        for start in range(0, n_rows, step):
-            scaled[start : start + step, :n_numbers] = self.scaler(
-                raw.numbers[start : start + step]
-            )
+        self.scaler(raw.numbers, out=scaled[:, :n_numbers])
         gaps = np.isnan(raw.numbers[:, self.with_gaps])
         scaled[:, n_numbers : n_numbers + len(self.with_gaps)] = gaps
         return TableInputs(scaled, raw.codes)
@@ -86,11 +81,7 @@ class PlainEncoding:
         numbers = raw.numbers
         if len(raw.with_gaps):
             numbers = np.where(np.isnan(numbers), self.fill, numbers)
-        try:
-            with np.errstate(over="raise"):
-                numbers = numbers.astype(np.float32, copy=False)
-        except FloatingPointError:
-            raise ValueError("preset='plain' takes numbers up to 3e38; scale them first.") from None
+        numbers = in_float32(numbers)
         if not self.schema.n_levels:
             return numbers
         levels = _one_hot(raw.codes, self.schema.n_levels)

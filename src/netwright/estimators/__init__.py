@@ -3,12 +3,27 @@
 import os
 
 from netwright.estimators.base import NetworkEstimator
+from netwright.estimators.forecaster import Forecaster
+from netwright.estimators.language import LanguageModel
 from netwright.estimators.mlp import MLPClassifier, MLPRegressor
 from netwright.estimators.model_file import read_model
+from netwright.estimators.sequences import SequenceClassifier, SequenceRegressor
 
-__all__ = ["ESTIMATORS", "MLPClassifier", "MLPRegressor", "load"]
+__all__ = [
+    "ESTIMATORS",
+    "Forecaster",
+    "LanguageModel",
+    "MLPClassifier",
+    "MLPRegressor",
+    "SequenceClassifier",
+    "SequenceRegressor",
+    "load",
+]
 
-ESTIMATORS: tuple[type[NetworkEstimator], ...] = (MLPClassifier, MLPRegressor)
+ESTIMATORS: tuple[type[NetworkEstimator], ...] = (
+    *(MLPClassifier, MLPRegressor),
+    *(SequenceClassifier, SequenceRegressor, Forecaster, LanguageModel),
+)
 
 
 def load(path: str | os.PathLike[str]) -> NetworkEstimator:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone, is_classifier
 
+from netwright.data.frames import take_rows
 from netwright.data.splits import Split, copy_units, group_units, split_rows
-from netwright.estimators.folds import wants_validation
-from netwright.estimators.mlp import TableEstimator
+from netwright.estimators.folds import holds_out
 from netwright.estimators.scores import score_table
+from netwright.estimators.supervised import SupervisedEstimator
 from netwright.training.loop import draw_seed
 
 HOLDOUT = 0.2
@@ -24,7 +25,7 @@ TIME_BLOCKS = 64
 class Assessment:
     """A fitted model, and what is known of how good it is."""
 
-    model: TableEstimator
+    model: SupervisedEstimator
     n_fitted: int  # the rows that `model` was given
     scores: pd.DataFrame | None = None
     scored_on: Literal["held out", "validation"] | None = None
@@ -32,8 +33,8 @@ class Assessment:
 
 
 def fit_and_assess(
-    estimator: TableEstimator,
-    X: pd.DataFrame,
+    estimator: SupervisedEstimator,
+    X: Any,
     y: pd.DataFrame,
     *,
     holdout: float | None = None,
@@ -47,15 +48,15 @@ def fit_and_assess(
     that of the validation rows.
     """
     if holdout is None:
-        enough = len(X) >= LEAST_ROWS_TO_HOLD_OUT or groups is not None or time is not None
-        holdout = min(HOLDOUT, MOST_HELD_OUT_ROWS / len(X)) if enough else 0
+        enough = len(y) >= LEAST_ROWS_TO_HOLD_OUT or groups is not None or time is not None
+        holdout = min(HOLDOUT, MOST_HELD_OUT_ROWS / len(y)) if enough else 0
     if not 0 <= holdout < 1:
         raise ValueError(f"holdout must be at least 0 and below 1, not {holdout}.")
     units = _units(groups, time)
     split = _hold_out(estimator, X, y, holdout, units, time) if holdout else None
-    inner_groups = units if wants_validation(estimator) else None
+    inner_groups = units if holds_out(estimator) else None
     if split is None:
-        return _with_validation_scores(clone(estimator).fit(X, y, groups=inner_groups), len(X))
+        return _with_validation_scores(clone(estimator).fit(X, y, groups=inner_groups), len(y))
 
     if refit is None:
         refit = holdout > REFIT_ABOVE or time is not None
@@ -63,12 +64,12 @@ def fit_and_assess(
         estimator = clone(estimator).set_params(max_time=estimator.max_time / 2)
     train, held_out = split
     its_groups = None if inner_groups is None else inner_groups[train]
-    model = clone(estimator).fit(X.iloc[train], y.iloc[train], groups=its_groups)
-    scores = model.evaluate(X.iloc[held_out], y.iloc[held_out])
+    model = clone(estimator).fit(take_rows(X, train), y.iloc[train], groups=its_groups)
+    scores = model.evaluate(take_rows(X, held_out), y.iloc[held_out])
     if refit and model.stop_reason_ != "interrupted":
         on_all = clone(estimator).fit(X, y, groups=inner_groups)
         if on_all.stop_reason_ != "interrupted":
-            return Assessment(on_all, len(X), scores, "held out", len(held_out))
+            return Assessment(on_all, len(y), scores, "held out", len(held_out))
     return Assessment(model, len(train), scores, "held out", len(held_out))
 
 
@@ -89,8 +90,8 @@ def _units(groups: pd.Series | None, time: pd.Series | None) -> Any:
 
 
 def _hold_out(
-    estimator: TableEstimator,
-    X: pd.DataFrame,
+    estimator: SupervisedEstimator,
+    X: Any,
     y: pd.DataFrame,
     fraction: float,
     units: Any,
@@ -100,9 +101,8 @@ def _hold_out(
         is_late = (time.rank(method="max", pct=True) > 1 - fraction) & (time > time.min())
         split = Split(np.flatnonzero(~is_late), np.flatnonzero(is_late))
     else:
-        if units is None:  # copies count as such even under different row ids
-            raw = estimator._learn_schema(X).read(X)
-            units = copy_units((raw.numbers, raw.codes))
+        if units is None:
+            units = copy_units(estimator._content(X))
         has_classes = is_classifier(estimator) and y.shape[1] == 1
         classes = pd.factorize(y.iloc[:, 0])[0] if has_classes else None
         # A stream of its own, so that the split is independent of the fit's folds.
@@ -111,7 +111,7 @@ def _hold_out(
     return split if len(split.held_out) else None
 
 
-def _with_validation_scores(model: TableEstimator, n_rows: int) -> Assessment:
+def _with_validation_scores(model: SupervisedEstimator, n_rows: int) -> Assessment:
     if model.validation_ is None:
         return Assessment(model, n_rows)
     _, y, decoded, _ = model.validation_

@@ -18,8 +18,9 @@ from netwright.estimators.folds import Folds
 from netwright.estimators.model_file import write_model
 from netwright.estimators.records import to_record
 from netwright.options import NetworkOptions
-from netwright.training import Run
-from netwright.training.loop import history_frame
+from netwright.training import Member, Run, train_members
+from netwright.training.loop import draw_seed, history_frame
+from netwright.training.step import Loss
 
 CUSTOM = "custom"  # stands in a saved model's settings for what only code could describe
 
@@ -52,6 +53,9 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
 
     # The fitted attributes that a model file holds as they are.
     _saved: tuple[str, ...] = ("best_epoch_", "stop_reason_", "reading_")
+    # The options that a warm start or a tie takes over if they are left open, and that it must.
+    _architecture: tuple[str, ...] = ("n_members",)
+    _encoding_options: tuple[str, ...] = ()
 
     @property
     def network_(self) -> Any:
@@ -93,7 +97,39 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
     def _rebuild(self, settings: Self) -> Any:
         """One untrained member for the fitted encoding."""
 
-    def _settle(self, defaults: Mapping[str, Any], seed: int, folds: Folds) -> Self:
+    @property
+    def _is_warm(self) -> bool:
+        return self.warm_start and hasattr(self, "members_")
+
+    def _begin_fit(self, tie_to: Any) -> tuple[Self | None, int]:
+        """Check the options. Gives the model whose encoding is taken over, if any, and the seed."""
+        self._check()
+        if tie_to is not None and not (type(tie_to) is type(self) and hasattr(tie_to, "members_")):
+            raise ValueError(f"tie_to must be a fitted {type(self).__name__}.")
+        parent = self if self._is_warm else tie_to
+        if parent is not None:
+            self._check_parent(parent)
+        # A warm start keeps its seed by default, so that the same rows get the same folds.
+        if self._is_warm and self.random_state is None:
+            return parent, self.settings_["random_state"]
+        return parent, draw_seed(self.random_state)
+
+    def _check_parent(self, parent: Self) -> None:
+        """Raise unless this fit can take over the encoding of `parent`."""
+        earlier = parent.settings_
+        if earlier["preset"] != self.preset:
+            raise ValueError(f"The earlier model needs preset={earlier['preset']!r}.")
+        for name in self._encoding_options:
+            own = getattr(self, name)
+            if own is not None and not np.array_equal(own, earlier.get(name, ())):
+                raise ValueError(f"{name} has no effect: the earlier model's encoding is kept.")
+
+    def _inheriting(self, defaults: dict[str, Any], parent: Self | None) -> dict[str, Any]:
+        """The recipe's `defaults`, with the shape of `parent` if there is one."""
+        earlier = {} if parent is None else parent.settings_
+        return defaults | {name: earlier[name] for name in self._architecture if name in earlier}
+
+    def _settle(self, defaults: Mapping[str, Any], seed: int, folds: Folds[Any]) -> Self:
         """A copy of the options, with the recipe's `defaults` for those left open."""
         chosen = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         stops_early = self.early_stopping
@@ -110,8 +146,10 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
             random_state=seed,
         )
 
-    def _carried_over(self, fresh: Sequence[Any]) -> list[Any]:
-        """`fresh` networks, with what the fitted ones have learned."""
+    def _starting_from(self, fresh: list[Any]) -> list[Any]:
+        """`fresh` networks; in a warm start, with what the fitted ones have learned."""
+        if not self._is_warm:
+            return fresh
         learned = [nn.take_apart(member) for member in self.members_]
         skeleton, arrays = nn.take_apart(fresh[0])
         roles = (nn.Role.WEIGHT, nn.Role.BIAS, nn.Role.STATISTIC)
@@ -120,6 +158,9 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
         if jax.tree.map(np.shape, carried) != shapes:
             raise ValueError("warm_start needs the same members and layers as the earlier fit.")
         return [skeleton.assemble(arrays | one) for one in carried]
+
+    def _train(self, settings: Self, members: Sequence[Member], loss: Loss, **more: Any) -> Run:
+        return train_members(members, loss, settings, even_batches=self.preset == "tuned", **more)
 
     def _keep_run(self, run: Run, settings: Self) -> None:
         chosen = settings.get_params(deep=False)

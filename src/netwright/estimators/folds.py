@@ -2,29 +2,41 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from netwright.data.splits import Indices, copy_units, split_rows
 from netwright.options import NetworkOptions
+from netwright.options.checks import forbid
 from netwright.training import Examples, Member
+from netwright.training.sources import Source
 
-LEAST_ROWS_TO_VALIDATE = 30  # with fewer, a split costs more than it gives
 VALIDATION_FRACTION = 1 / 8
 MOST_VALIDATION_ROWS = 10_000  # for each member; more would not choose a better epoch
 
+Kind = TypeVar("Kind", bound=Source)
+
 
 @dataclass(frozen=True, eq=False)
-class Folds:
+class Folds(Generic[Kind]):
     """For each member, its training examples and its validation examples, if any."""
 
-    training: list[Examples]
-    validation: list[Examples] | None
+    training: list[Kind]
+    validation: list[Kind] | None
     fraction: float | None = None  # of the training rows, if the validation rows are among them
 
-    def members(self, networks: Sequence[Any], anchors: Sequence[Any] | None) -> list[Member]:
-        """Each network with its examples, and with an anchor to be tied to if there are any."""
+    @staticmethod
+    def alike(
+        n_members: int, training: Kind, validation: Kind | None, fraction: float | None = None
+    ) -> "Folds[Kind]":
+        """The same examples for every member."""
+        held_out = None if validation is None else [validation] * n_members
+        return Folds([training] * n_members, held_out, fraction)
+
+    def members(self, networks: Sequence[Any], tie_to: Any) -> list[Member]:
+        """Each network with its examples and, given a fitted `tie_to`, with one of its members."""
+        anchors = None if tie_to is None else tie_to.members_
         return [
             Member(
                 network,
@@ -45,20 +57,19 @@ def make_folds(
     groups: Indices | None,
     classes: Indices | None,
     rng: np.random.Generator,
-) -> Folds:
+    least_rows: int,
+) -> Folds[Examples]:
     """The user's `validation` for all members, or else another share of `examples` for each.
 
-    Rows are held out if `options` ask for it, or under the tuned preset if there are enough.
+    Rows are held out if `options` ask for it, or under the tuned preset from `least_rows` up.
     """
-    asked = _asks_for_validation(options)
-    whole = Folds([examples] * n_members, None if validation is None else [validation] * n_members)
-    if validation is not None and options.validation_fraction is not None:
-        raise ValueError("validation_fraction has no effect beside X_val; leave it out.")
-    if validation is not None or not wants_validation(options):
+    asked = asks_for_validation(options)
+    whole = Folds.alike(n_members, examples, validation)
+    if not holds_out(options, has_given_validation=validation is not None):
         if groups is not None:
             raise ValueError("groups has no effect unless rows are held out of X; leave it out.")
         return whole
-    if not asked and len(examples) < LEAST_ROWS_TO_VALIDATE:
+    if not asked and len(examples) < least_rows:
         return whole
 
     fraction = options.validation_fraction or min(
@@ -78,11 +89,15 @@ def make_folds(
     return whole
 
 
-def wants_validation(options: NetworkOptions) -> bool:
-    """Whether a fit with these options holds rows out, given enough of them."""
+def holds_out(options: NetworkOptions, *, has_given_validation: bool = False) -> bool:
+    """Whether a fit with these options holds some of its data out, given enough of it."""
+    if has_given_validation:
+        forbid(options, "validation_fraction", because="beside X_val")
+        return False
     by_default = options.preset == "tuned" and options.early_stopping is None
-    return by_default or _asks_for_validation(options)
+    return by_default or asks_for_validation(options)
 
 
-def _asks_for_validation(options: NetworkOptions) -> bool:
+def asks_for_validation(options: NetworkOptions) -> bool:
+    """Whether the user, and not merely the preset, wants validation."""
     return bool(options.validation_fraction or options.early_stopping or options.patience)

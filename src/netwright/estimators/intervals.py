@@ -8,9 +8,15 @@ from numpy.typing import NDArray
 
 ROWS_PER_BAND = 150
 MOST_BANDS = 10
-_LEVELS = np.linspace(0, 1, 2001)
+LEVELS = np.linspace(0, 1, 2001)
 
 Floats = NDArray[np.float64]
+
+
+def check_level(level: float) -> None:
+    """Raise unless `level` is a share."""
+    if not 0 < level < 1:
+        raise ValueError(f"level must be above 0 and below 1, such as 0.9; not {level!r}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +25,7 @@ class Calibration:
 
     predictions: Floats  # the middles of bands of predictions
     widths: Floats  # the mean absolute error in each band
-    quantiles: Floats  # of the signed errors over their widths, at `_LEVELS`
+    quantiles: Floats  # of the signed errors over their widths, at `LEVELS`
     n_rows: int
 
     @staticmethod
@@ -35,18 +41,17 @@ class Calibration:
         order = np.argsort(scores)
         # A new error falls below the k-th of n with probability k / (n + 1).
         below = np.cumsum(weights[order]) / (weights.sum() + weights.mean())
-        return Calibration(middles, widths, np.interp(_LEVELS, below, scores[order]), len(scores))
+        return Calibration(middles, widths, np.interp(LEVELS, below, scores[order]), len(scores))
 
     def interval(self, predictions: Floats, level: float) -> Floats:
         """(rows, 2): lower and upper ends that miss equally often, and hold the prediction."""
-        if not 0 < level < 1:
-            raise ValueError(f"level must be above 0 and below 1, such as 0.9; not {level!r}.")
+        check_level(level)
         needed = math.ceil(round(2 / (1 - level) - 1, 6))
         if self.n_rows < needed:
             raise ValueError(
                 f"An interval at level {level} needs {needed} validation rows, and the fit had "
                 f"{self.n_rows}. Lower the level, or raise validation_fraction."
             )
-        lower, upper = np.interp([(1 - level) / 2, (1 + level) / 2], _LEVELS, self.quantiles)
+        lower, upper = np.interp([(1 - level) / 2, (1 + level) / 2], LEVELS, self.quantiles)
         widths = np.interp(predictions, self.predictions, self.widths)
         return predictions[:, None] + widths[:, None] * np.array([min(lower, 0), max(upper, 0)])

@@ -16,7 +16,7 @@ from netwright.data.schema import Schema
 from netwright.data.tables import PlainEncoding, ScaledEncoding
 from netwright.data.targets import Target
 from netwright.estimators.heads import Classifier, Regressor
-from netwright.estimators.recipes import plain_table_recipe, tuned_table_recipe
+from netwright.estimators.recipes.tables import plain_table_recipe, tuned_table_recipe
 from netwright.estimators.supervised import SupervisedEstimator
 from netwright.options import MLPOptions
 
@@ -31,6 +31,7 @@ class TableEstimator(MLPOptions, SupervisedEstimator):
     """The part of `MLPClassifier` and `MLPRegressor` that deals with the table."""
 
     _architecture = ("n_members", "hidden_layer_sizes")
+    _encoding_options = ("categorical", "numeric")
 
     @property
     def columns_(self) -> pd.DataFrame:
@@ -66,6 +67,10 @@ class TableEstimator(MLPOptions, SupervisedEstimator):
             numeric=() if self.numeric is None else self.numeric,
         )
 
+    def _content(self, X: Table) -> PyTree:
+        raw = self._learn_schema(X).read(X)  # copies count as such even under different row ids
+        return raw.numbers, raw.codes
+
     def _learn_encoding(self, X: Table) -> tuple[Encoding, PyTree]:
         schema = self._learn_schema(X)
         raw = schema.read(X)
@@ -81,13 +86,9 @@ class TableEstimator(MLPOptions, SupervisedEstimator):
             )
         return encoding(schema.read(X))
 
-    def _check_parent(self, parent: SupervisedEstimator) -> None:
+    def _check_parent(self, parent: Self) -> None:
         super()._check_parent(parent)
         earlier = parent.settings_
-        for name in ("categorical", "numeric"):
-            own = getattr(self, name)
-            if own is not None and not np.array_equal(own, earlier.get(name, ())):
-                raise ValueError(f"{name} has no effect: the earlier model's encoding is kept.")
         if self.preset == "tuned" and _gain_speed(self.optimizer) != _gain_speed(
             earlier["optimizer"]
         ):
@@ -96,7 +97,7 @@ class TableEstimator(MLPOptions, SupervisedEstimator):
                 "and rules like it."
             )
 
-    def _recipe(self, n_rows: int, encoding: Encoding) -> dict[str, Any]:
+    def _recipe(self, n_rows: int, encoding: Encoding, inputs: PyTree) -> dict[str, Any]:
         if self.preset == "plain":
             return plain_table_recipe(self)
         return tuned_table_recipe(self, n_rows, encoding.width)

@@ -10,12 +10,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from netwright.data.cells import DateSpelling, NumberSpelling
+from netwright.data.clock import Clock
 from netwright.data.columns import Category, Date, LeftOut, Number, Words
+from netwright.data.forecasting import CovariateEncoding, ForecastEncoding
+from netwright.data.layouts import LongLayout, TextLayout, WideLayout
 from netwright.data.reader import Reading
+from netwright.data.roles import Roles
 from netwright.data.scaling import Knots, Scaler
 from netwright.data.schema import Schema
+from netwright.data.signals import SignalEncoding
 from netwright.data.tables import PlainEncoding, ScaledEncoding
 from netwright.data.targets import Classes, Labels, Quantities
+from netwright.data.tokens import Characters, Subwords
+from netwright.data.words import WordEncoding
+from netwright.estimators.backtest import Extent
+from netwright.estimators.bands import Bands
 from netwright.estimators.intervals import Calibration
 
 # These classes' names and fields are part of the file format.
@@ -26,6 +35,9 @@ _CLASSES: Mapping[str, type] = {
         *(Number, Date, Words, Category, LeftOut, Schema),
         *(Scaler, Knots, ScaledEncoding, PlainEncoding),
         *(Classes, Labels, Quantities, Calibration),
+        *(SignalEncoding, WordEncoding, Characters, Subwords),
+        *(LongLayout, TextLayout, WideLayout),
+        *(Roles, Clock, CovariateEncoding, ForecastEncoding, Bands, Extent),
     )
 }
 

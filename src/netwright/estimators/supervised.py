@@ -1,7 +1,7 @@
 """Fitting a network to targets, whatever the inputs are."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from time import perf_counter
@@ -20,9 +20,10 @@ from netwright.data.targets import Classes, Quantities, Target, as_target_array,
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.folds import Folds, make_folds
 from netwright.estimators.rows import Rows, check_rows
-from netwright.training import Batch, Examples, train_members
-from netwright.training.loop import draw_seed
+from netwright.training import Batch, Examples, Member, Run
 from netwright.training.predicting import mean_outputs
+
+Criterion = Callable[[Array, Array], Array]
 
 
 class Validation(NamedTuple):
@@ -38,7 +39,7 @@ class Validation(NamedTuple):
 class SupervisedLoss:
     """`criterion` of the outputs and targets. Equal losses share a compiled program."""
 
-    criterion: Callable[[Array, Array], Array]
+    criterion: Criterion
 
     def __call__(self, network: Any, batch: Batch) -> Array:
         inputs, targets = batch.data
@@ -61,7 +62,7 @@ class SupervisedEstimator(NetworkEstimator):
     validation_: Validation | None = None
 
     _saved = (*NetworkEstimator._saved, "encoding_", "target_")
-    _architecture: tuple[str, ...] = ("n_members",)  # what a warm start or a tie takes over
+    _least_rows_to_validate = 30  # with fewer, a split costs more than it gives
 
     def fit(
         self,
@@ -89,27 +90,17 @@ class SupervisedEstimator(NetworkEstimator):
             towards its parameters with `tie_strength`.
         """
         started = perf_counter()
-        self._check()
+        parent, seed = self._begin_fit(tie_to)
         if (X_val is None) != (y_val is None):
             raise ValueError("X_val and y_val must be given together.")
-        if tie_to is not None and not (type(tie_to) is type(self) and hasattr(tie_to, "members_")):
-            raise ValueError(f"tie_to must be a fitted {type(self).__name__}.")
-        warm = self.warm_start and hasattr(self, "members_")
-        parent = self if warm else tie_to
-
         y = y if parent is None else in_order(y, parent.target_.names)
         rows = check_rows(self._accept(X), y, sample_weight, groups)
         val_rows = None
         if X_val is not None:
             val_rows = check_rows(self._accept(X_val), in_order(y_val, rows.target_names))
         encoding, target, inputs = self._learn_or_inherit(rows, parent)
-        defaults = self._recipe(len(rows.y), encoding)
-        if parent is not None:
-            defaults |= {name: parent.settings_[name] for name in self._architecture}
+        defaults = self._inheriting(self._recipe(len(rows.y), encoding, inputs), parent)
 
-        # A warm start keeps its seed by default, so that the same rows get the same folds.
-        keeps_seed = warm and self.random_state is None
-        seed = self.settings_["random_state"] if keeps_seed else draw_seed(self.random_state)
         rng = np.random.default_rng(seed)
         validation = None
         if val_rows is not None:
@@ -122,24 +113,18 @@ class SupervisedEstimator(NetworkEstimator):
             groups=rows.groups,
             classes=target.codes(rows.y) if isinstance(target, Classes) else None,
             rng=rng,
+            least_rows=self._least_rows_to_validate,
         )
         settings = self._settle(defaults, seed, folds)
 
         networks = [self._build(settings, encoding, target, rng) for _ in folds.training]
-        if warm:
-            networks = self._carried_over(networks)
-        run = train_members(
-            folds.members(networks, None if tie_to is None else tie_to.members_),
-            SupervisedLoss(_criterion(target)),
-            settings,
-            even_batches=self.preset == "tuned",
-            started=started,
-        )
+        members = folds.members(self._starting_from(networks), tie_to)
+        run = self._train_on_targets(settings, members, _criterion(target), started)
 
+        # After a warm start, a member may know its validation rows from the earlier fit.
+        is_unseen = folds.validation is not None and (val_rows is not None or not self._is_warm)
         self.encoding_, self.target_ = encoding, target
         self._keep_run(run, settings)
-        # After a warm start, a member may know its validation rows from the earlier fit.
-        is_unseen = folds.validation is not None and (val_rows is not None or not warm)
         self.validation_ = self._predict_validation(folds, val_rows or rows) if is_unseen else None
         self._calibrate()
         return self
@@ -168,7 +153,7 @@ class SupervisedEstimator(NetworkEstimator):
         """What is to be predicted."""
 
     @abstractmethod
-    def _recipe(self, n_rows: int, encoding: Any) -> dict[str, Any]:
+    def _recipe(self, n_rows: int, encoding: Any, inputs: PyTree) -> dict[str, Any]:
         """The preset's values for the options left open."""
 
     @abstractmethod
@@ -176,6 +161,21 @@ class SupervisedEstimator(NetworkEstimator):
         self, settings: Self, encoding: Any, target: Target, rng: np.random.Generator
     ) -> Any:
         """One untrained member."""
+
+    def _train_on_targets(
+        self, settings: Self, members: list[Member], criterion: Criterion, started: float
+    ) -> Run:
+        """Train the members, whose examples are pairs of encoded inputs and targets."""
+        loss = SupervisedLoss(criterion)
+        return self._train(settings, members, loss, positions=1, started=started)
+
+    def _outputs(self, members: Sequence[Any], inputs: PyTree) -> NDArray[np.float64]:
+        """The mean of the members' probabilities or numbers for encoded inputs."""
+        return mean_outputs(members, inputs, self.target_.decode)
+
+    def _content(self, X: Any) -> PyTree:
+        """Accepted inputs as arrays in which copies of an example are equal."""
+        return self._learn_encoding(X)[1]
 
     def _weights(self, rows: Rows, target: Target) -> NDArray[np.float64] | None:
         return rows.weights
@@ -186,11 +186,6 @@ class SupervisedEstimator(NetworkEstimator):
     def _rebuild(self, settings: Self) -> Any:
         return self._build(settings, self.encoding_, self.target_, np.random.default_rng(0))
 
-    def _check_parent(self, parent: "SupervisedEstimator") -> None:
-        """Raise unless this fit can take over the encoding of `parent`."""
-        if parent.settings_["preset"] != self.preset:
-            raise ValueError(f"The earlier model needs preset={parent.settings_['preset']!r}.")
-
     def _learn_or_inherit(
         self, rows: Rows, parent: "SupervisedEstimator | None"
     ) -> tuple[Any, Target, PyTree]:
@@ -198,7 +193,6 @@ class SupervisedEstimator(NetworkEstimator):
             target = self._learn_target(rows)
             encoding, inputs = self._learn_encoding(rows.X)
             return encoding, target, inputs
-        self._check_parent(parent)
         return parent.encoding_, parent.target_, self._encode(parent.encoding_, rows.X)
 
     def _examples(self, inputs: PyTree, rows: Rows, target: Target) -> Examples:
@@ -207,16 +201,15 @@ class SupervisedEstimator(NetworkEstimator):
     def _predict_decoded(self, X: Any) -> NDArray[np.float64]:
         """The mean of the members' probabilities or numbers."""
         check_is_fitted(self)
-        inputs = self._encode(self.encoding_, self._accept(X))
-        return mean_outputs(self.members_, inputs, self.target_.decode)
+        return self._outputs(self.members_, self._encode(self.encoding_, self._accept(X)))
 
-    def _predict_validation(self, folds: Folds, rows: Rows) -> Validation:
+    def _predict_validation(self, folds: Folds[Examples], rows: Rows) -> Validation:
         assert folds.validation is not None
         places, parts = [], []
         for member, examples in zip(self.members_, folds.validation, strict=True):
             places.append(examples.positions())
             inputs = jax.tree.map(itemgetter(places[-1]), examples.data[0])
-            parts.append(mean_outputs([member], inputs, self.target_.decode))
+            parts.append(self._outputs([member], inputs))
         chosen, slots, counts = np.unique(
             np.concatenate(places), return_inverse=True, return_counts=True
         )
@@ -226,7 +219,7 @@ class SupervisedEstimator(NetworkEstimator):
         return Validation(rows.positions[chosen], rows.y[chosen], totals / counts[:, None], weights)
 
 
-def _criterion(target: Target) -> Callable[[Array, Array], Array]:
+def _criterion(target: Target) -> Criterion:
     if isinstance(target, Quantities):
         return nn.squared_error
     has_softmax = isinstance(target, Classes) and target.n_outputs > 1

@@ -7,11 +7,21 @@ from a NumPy generator, so building a network compiles nothing.
 
 from netwright.nn.activations import ACTIVATIONS
 from netwright.nn.anatomy import Fixed, Role, Skeleton, stack, take_apart
-from netwright.nn.dense import Dense
+from netwright.nn.attention import SelfAttention, TransformerEncoder
+from netwright.nn.causal_norms import CausalNorm
+from netwright.nn.cells import Cell, GRUCell, LSTMCell, RNNCell
+from netwright.nn.convolution import Conv1D
+from netwright.nn.dense import Dense, with_weights
+from netwright.nn.embedding import Embedding
+from netwright.nn.forecasting import ForecastNetwork
+from netwright.nn.language import LanguageNetwork
 from netwright.nn.losses import binary_cross_entropy, cross_entropy, squared_error
 from netwright.nn.mlp import MLP
-from netwright.nn.noise import Dropout, GaussianNoise
+from netwright.nn.noise import Dropout, GaussianNoise, noise_layers
 from netwright.nn.norms import BatchNorm, GroupNorm, InstanceNorm, LayerNorm, make_norm
+from netwright.nn.recurrence import unroll
+from netwright.nn.recurrent import Recurrent
+from netwright.nn.sequence import SequenceNetwork
 from netwright.nn.table import Bins, Embeddings, TableMLP
 
 __all__ = [
@@ -19,21 +29,37 @@ __all__ = [
     "MLP",
     "BatchNorm",
     "Bins",
+    "CausalNorm",
+    "Cell",
+    "Conv1D",
     "Dense",
     "Dropout",
+    "Embedding",
     "Embeddings",
     "Fixed",
+    "ForecastNetwork",
+    "GRUCell",
     "GaussianNoise",
     "GroupNorm",
     "InstanceNorm",
+    "LSTMCell",
+    "LanguageNetwork",
     "LayerNorm",
+    "RNNCell",
+    "Recurrent",
     "Role",
+    "SelfAttention",
+    "SequenceNetwork",
     "Skeleton",
     "TableMLP",
+    "TransformerEncoder",
     "binary_cross_entropy",
     "cross_entropy",
     "make_norm",
+    "noise_layers",
     "squared_error",
     "stack",
     "take_apart",
+    "unroll",
+    "with_weights",
 ]

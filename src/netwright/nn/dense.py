@@ -1,17 +1,25 @@
 """The dense layer and the schemes for its starting weights."""
 
+from collections.abc import Sequence
+from typing import Any, Literal, TypeVar
+
 import equinox as eqx
+import jax
 import numpy as np
 from jaxtyping import Array, Float
 from numpy.typing import ArrayLike, NDArray
 
 from netwright.options.network import InitName
 
+Network = TypeVar("Network")
+
 
 def initial_weights(
-    scheme: InitName, n_outputs: int, n_inputs: int, rng: np.random.Generator
+    scheme: InitName | Literal["identity"], n_outputs: int, n_inputs: int, rng: np.random.Generator
 ) -> NDArray[np.float32]:
-    """An (outputs, inputs) matrix: Gaussian with the scheme's variance, or orthogonal."""
+    """An (outputs, inputs) matrix: Gaussian with the scheme's variance, orthogonal, or I."""
+    if scheme == "identity":
+        return np.eye(n_outputs, n_inputs, dtype=np.float32)
     normal = rng.standard_normal((n_outputs, n_inputs), np.float32)
     if scheme == "orthogonal":
         left, _, right = np.linalg.svd(normal, full_matrices=False)
@@ -48,6 +56,18 @@ class Dense(eqx.Module):
     def on_columns(self, x: Float[Array, "inputs batch"]) -> Float[Array, "outputs batch"]:
         """The same, with an example in each column."""
         return self.weight @ x + self.bias[:, None]
+
+
+def with_weights(network: Network, pairs: Sequence[tuple[Any, Any]]) -> Network:
+    """`network`, with a (weight, bias) pair in place of each of its dense layers, in order."""
+    nodes, structure = jax.tree.flatten(network, is_leaf=lambda node: isinstance(node, Dense))
+    needed = [(node.weight.shape, node.bias.shape) for node in nodes if isinstance(node, Dense)]
+    found = [tuple(np.shape(part) for part in pair) for pair in pairs]
+    if found != needed:
+        raise ValueError(f"init needs (weight, bias) pairs shaped {needed}, not {found}.")
+    given = iter(pairs)
+    nodes = [Dense(*next(given)) if isinstance(node, Dense) else node for node in nodes]
+    return jax.tree.unflatten(structure, nodes)
 
 
 def per_channel(vector: Float[Array, "channels"], like: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from netwright.nn.activations import ACTIVATIONS
-from netwright.nn.dense import Dense
+from netwright.nn.dense import Dense, with_weights
 from netwright.nn.noise import Noise, noise_layers, subkeys
 from netwright.nn.norms import Mask, Norm, make_norm
 from netwright.options.network import InitName, NormName
@@ -39,11 +39,9 @@ class MLP(eqx.Module):
         input_noise: float | None = None,
     ) -> None:
         """`sizes` runs from the inputs, through each hidden layer, to the outputs."""
-        if isinstance(init, str):
-            self.layers = tuple(Dense.random(*ends, rng=rng, init=init) for ends in pairwise(sizes))
-        else:
-            _check_shapes(init, sizes)
-            self.layers = tuple(Dense(*pair) for pair in init)
+        scheme = init if isinstance(init, str) else "zeros"
+        layers = tuple(Dense.random(*ends, rng=rng, init=scheme) for ends in pairwise(sizes))
+        self.layers = layers if isinstance(init, str) else with_weights(layers, init)
         self.norms = tuple(
             make_norm(norm, width, n_groups, per_position=True) if norm else None
             for width in sizes[1:-1]
@@ -70,16 +68,9 @@ class MLP(eqx.Module):
                 x = norm(x, mask=mask, key=key)
             x = ACTIVATIONS[self.activation](x)
             for noise in self.hidden_noise:
-                x = noise(x, key=next(keys))
+                x = noise(x.T, key=next(keys)).T if in_columns else noise(x, key=next(keys))
         x = dense(self.layers[-1], x)
         return x.T if in_columns else x
 
     def _is_unit_wise(self) -> bool:
         return self.activation != "softmax" and all(norm is None for norm in self.norms)
-
-
-def _check_shapes(given: Sequence[Any], sizes: Sequence[int]) -> None:
-    needed = [((outputs, inputs), (outputs,)) for inputs, outputs in pairwise(sizes)]
-    found = [tuple(np.shape(part) for part in pair) for pair in given]
-    if found != needed:
-        raise ValueError(f"init needs (weight, bias) pairs shaped {needed}, not {found}.")

@@ -12,18 +12,24 @@ from netwright.nn.anatomy import Fixed
 
 
 class Dropout(eqx.Module):
-    """Inverted dropout: zero each unit with probability `rate`; divide the rest by `1 - rate`."""
+    """Inverted dropout: zero each unit with probability `rate`; divide the rest by `1 - rate`.
+
+    With `same_over_time`, an example of shape (time, units) keeps one mask for all its steps.
+    """
 
     rate: Fixed
+    same_over_time: bool = eqx.field(static=True)
 
-    def __init__(self, rate: float) -> None:
+    def __init__(self, rate: float, *, same_over_time: bool = False) -> None:
         self.rate = Fixed(rate)
+        self.same_over_time = same_over_time
 
     def __call__(self, x: Array, *, key: PRNGKeyArray | None = None) -> Array:
         if key is None:
             return x
         keep = 1 - self.rate.value
-        return x * jnp.where(jax.random.bernoulli(key, keep, x.shape), 1 / keep, 0)
+        shape = (len(x), 1, *x.shape[2:]) if self.same_over_time else x.shape
+        return x * jnp.where(jax.random.bernoulli(key, keep, shape), 1 / keep, 0)
 
 
 class GaussianNoise(eqx.Module):
@@ -43,10 +49,12 @@ class GaussianNoise(eqx.Module):
 Noise = Dropout | GaussianNoise
 
 
-def noise_layers(std: float | None, dropout: float | None) -> tuple[Noise, ...]:
+def noise_layers(
+    std: float | None, dropout: float | None, *, same_over_time: bool = False
+) -> tuple[Noise, ...]:
     """The layers asked for. A strength of 0 keeps its layer, so that a search compiles once."""
     noise = () if std is None else (GaussianNoise(std),)
-    return noise if dropout is None else (*noise, Dropout(dropout))
+    return noise if dropout is None else (*noise, Dropout(dropout, same_over_time=same_over_time))
 
 
 def subkeys(key: PRNGKeyArray | None) -> Iterator[PRNGKeyArray | None]:

@@ -44,6 +44,13 @@ class RunningMoments(Tracked):
     variance: Any
     count: Any
 
+    def reporting(self, x: Array, report: "RunningMoments") -> Array:
+        """`x`, whose backward pass delivers `report`: a count, and the moments times that count.
+
+        Sums, not means: the reports of a layer that is used twice then add up rightly.
+        """
+        return _reporting(x, self, report)
+
     def absorb(self, report: "RunningMoments") -> "RunningMoments":
         count = RUNNING_DECAY * self.count + report.count
         share = 1 / jnp.maximum(count, 1)
@@ -81,9 +88,7 @@ class BatchNorm(eqx.Module):
         else:
             mean, variance, count = _moments(x, mask, tuple(range(x.ndim - 1)))
             n = count.reshape(())
-            # Sums, not means: the reports of a layer that is used twice then add up rightly.
-            report = RunningMoments(n * mean.ravel(), n * variance.ravel(), n)
-            x = _reporting(x, self.running, report)
+            x = self.running.reporting(x, RunningMoments(n * mean.ravel(), n * variance.ravel(), n))
         return self.affine((x - mean) * jax.lax.rsqrt(variance + EPS))
 
 
@@ -146,14 +151,24 @@ def make_norm(
     return GroupNorm(channels, groups, per_position=per_position)
 
 
+def over_devices(x: Array) -> Array:
+    """The sum of `x` over the devices that share the batch, if several do."""
+    return jax.lax.psum(x, jax.sharding.get_abstract_mesh().manual_axes)
+
+
 def _moments(x: Array, mask: Mask, axes: tuple[int, ...]) -> tuple[Array, Array, Array]:
     """The mean, variance (over m, not m - 1) and number of the real entries along `axes`."""
     real = jnp.ones(x.shape[:1], bool) if mask is None else mask
     real = real.reshape(real.shape + (1,) * (x.ndim - real.ndim))
     spanned = [axis % x.ndim for axis in axes]
     shape = [x.shape[axis] if axis in spanned else size for axis, size in enumerate(real.shape)]
-    count = jnp.broadcast_to(real, shape).sum(axes, x.dtype, keepdims=True)
+
+    def total(values: Array) -> Array:
+        own = values.sum(axes, x.dtype, keepdims=True)
+        return over_devices(own) if 0 in spanned else own
+
+    count = total(jnp.broadcast_to(real, shape))
     share = 1 / jnp.maximum(count, 1)
-    mean = share * jnp.where(real, x, 0).sum(axes, keepdims=True)
-    variance = share * jnp.square(jnp.where(real, x - mean, 0)).sum(axes, keepdims=True)
+    mean = share * total(jnp.where(real, x, 0))
+    variance = share * total(jnp.square(jnp.where(real, x - mean, 0)))
     return mean, variance, count

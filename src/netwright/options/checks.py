@@ -34,9 +34,14 @@ SHARE = Range("a number above 0 and below 1", _JUST_ABOVE_ZERO, 1)
 def check_range(options: object, allowed: Range, *names: str) -> None:
     """Raise unless each named option is None or within `allowed`."""
     for name in names:
-        value = getattr(options, name)
-        if value is not None and value not in allowed:
-            raise ValueError(f"{name} must be {allowed.description}, not {value!r}.")
+        if (value := getattr(options, name)) is not None:
+            check_value(name, value, allowed)
+
+
+def check_value(name: str, value: Any, allowed: Range) -> None:
+    """Raise unless `value` is within `allowed`."""
+    if value not in allowed:
+        raise ValueError(f"{name} must be {allowed.description}, not {value!r}.")
 
 
 def check_choice(options: object, name: str, choices: Collection[object]) -> None:

@@ -1,9 +1,10 @@
 """The one training loop, for netwright's estimators and for your own Equinox modules."""
 
 from netwright.options import TrainingOptions
-from netwright.training.batches import Examples, Stream
 from netwright.training.compiling import enable_compile_cache
+from netwright.training.devices import count_cores_as_devices
 from netwright.training.loop import Run, train, train_members
+from netwright.training.sources import Examples, Stream, Windows
 from netwright.training.state import TrainingState
 from netwright.training.step import Batch, Losses
 from netwright.training.trainee import Member
@@ -17,7 +18,10 @@ __all__ = [
     "Stream",
     "TrainingOptions",
     "TrainingState",
+    "Windows",
     "enable_compile_cache",
     "train",
     "train_members",
 ]
+
+count_cores_as_devices()  # now, since JAX fixes its devices at its first computation

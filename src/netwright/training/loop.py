@@ -13,13 +13,15 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from jaxtyping import PyTree
 
-from netwright.nn.anatomy import stack
+from netwright.nn.anatomy import Role, stack, take_apart
 from netwright.options import TrainingOptions
-from netwright.options.checks import SEED
-from netwright.training.batches import CHUNK_STEPS, Source, as_source
+from netwright.options.checks import SEED, check_value
+from netwright.training.devices import Devices
+from netwright.training.feed import CHUNK_STEPS
 from netwright.training.pace import Pace
 from netwright.training.plan import Plan
 from netwright.training.progress import Report, showing_progress
+from netwright.training.sources import Source, as_source
 from netwright.training.state import Epoch, TrainingState
 from netwright.training.step import Loss
 from netwright.training.trainee import Member, Trainee
@@ -85,7 +87,7 @@ def train(
     tie_to
         A network of the same shape, towards which the parameters are pulled.
     **keywords
-        `carry`, `resume`, `on_epoch` and `even_batches`, as for `train_members`.
+        `carry`, `resume`, `on_epoch`, `even_batches` and `positions`, as for `train_members`.
     """
     return train_members([Member(network, data, validation, tie_to)], loss, options, **keywords)
 
@@ -95,10 +97,11 @@ def train_members(
     loss: Loss,
     options: TrainingOptions | None = None,
     *,
-    carry: PyTree = None,
+    carry: Callable[[int], PyTree] | None = None,
     resume: TrainingState | None = None,
     on_epoch: Callable[[TrainingState], None] | None = None,
     even_batches: bool = False,
+    positions: float | None = None,
     started: float | None = None,
 ) -> Run:
     """Train networks of one shape side by side; they stop together, on their mean validation loss.
@@ -106,7 +109,8 @@ def train_members(
     Parameters
     ----------
     carry
-        The state handed to the first batch of each pass, for a loss that returns `Losses.carry`.
+        For a loss that returns `Losses.carry`: gives, from the batch size, the state that is handed
+        to the first batch of each pass.
     resume
         Go on from this state, of a run with the same members, loss and options.
     on_epoch
@@ -114,6 +118,11 @@ def train_members(
     even_batches
         Let every batch count alike: the last is not short, and a batch's weighted sum is divided
         by the weight of an average batch, so that a rare, heavy example keeps its whole say.
+    positions
+        At about how many places an example uses each parameter, such as its time steps. Give it
+        to let a lone member's batches be split over devices, where that is faster. The loss must
+        then treat each example by itself, `nn.BatchNorm` aside, and its carry and random draws
+        must have the batch on their first axis.
     started
         The `time.perf_counter()` from which `max_time` counts, if before this call.
     """
@@ -127,6 +136,9 @@ def train_members(
     seed = resume.seed if resume else draw_seed(options.random_state)
     if not _is_value(loss):
         loss = partial(loss)  # a new identity, and so a new compile: what it reads may have changed
+    devices = Devices()
+    if positions is not None and len(members) == 1:
+        devices = Devices.worth_using(_n_weights(members[0].network), plan.batch_size, positions)
     trainees = [
         Trainee(
             member,
@@ -134,8 +146,9 @@ def train_members(
             options.optimizer,
             plan,
             seed=(seed, index),
-            carry=carry,
+            carry=carry(plan.batch_size) if carry else None,
             even_batches=even_batches,
+            devices=devices,
         )
         for index, member in enumerate(members)
     ]
@@ -168,8 +181,7 @@ def draw_seed(random_state: Any) -> int:
         return secrets.randbits(32)
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
         return int.from_bytes(random_state.bytes(4))
-    if random_state not in SEED:
-        raise ValueError(f"random_state must be {SEED.description}, not {random_state!r}.")
+    check_value("random_state", random_state, SEED)
     return int(random_state)
 
 
@@ -177,6 +189,11 @@ def _is_value(loss: Loss) -> bool:
     """Whether `loss` is a frozen dataclass, and so does the same as any that equals it."""
     options = getattr(loss, "__dataclass_params__", None)
     return options is not None and options.frozen and options.eq
+
+
+def _n_weights(network: PyTree) -> int:
+    skeleton, arrays = take_apart(network)
+    return sum(weight.size for weight in skeleton.select(arrays, Role.WEIGHT).values())
 
 
 def _first_state(seed: int, trainees: Sequence[Trainee]) -> TrainingState:

@@ -11,7 +11,7 @@ from types import FrameType
 import numpy as np
 from numpy.typing import NDArray
 
-ROUND_SECONDS = 0.25  # long enough to hide Python's share, short enough to answer Ctrl-C
+ROUND_SECONDS = 0.5  # long enough to hide Python's share, short enough to answer Ctrl-C
 FIRST_ROUND_STEPS = 2
 ALMOST_DONE = 0.999  # schedules end at a rate of 0, which would waste a step
 

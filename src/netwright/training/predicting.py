@@ -10,21 +10,26 @@ from jaxtyping import Array, PyTree
 from numpy.typing import NDArray
 from scipy import sparse
 
-from netwright.training.batches import CHUNK_BYTES, example_bytes
 from netwright.training.compiling import compiled
+from netwright.training.feed import CHUNK_BYTES, example_bytes
 from netwright.training.workers import side_by_side
 
-SMALL_BLOCK = 128
 LARGE_BLOCK = 2048
+SMALL_BLOCKS_IN_A_LARGE = 16
 MOST_SMALL_BLOCKS = 4
 
 
 def mean_outputs(
-    networks: Sequence[Any], inputs: PyTree, decode: Callable[[NDArray[Any]], NDArray[Any]]
+    networks: Sequence[Any],
+    inputs: PyTree,
+    decode: Callable[[NDArray[Any]], NDArray[Any]],
+    *,
+    largest_block: int = LARGE_BLOCK,
 ) -> NDArray[Any]:
     """The mean over `networks` of their decoded outputs. Their leaves must all be arrays."""
     n_examples = jax.tree.leaves(inputs)[0].shape[0]
-    size = SMALL_BLOCK if n_examples <= MOST_SMALL_BLOCKS * SMALL_BLOCK else LARGE_BLOCK
+    small = largest_block // SMALL_BLOCKS_IN_A_LARGE
+    size = max(1, small) if n_examples <= MOST_SMALL_BLOCKS * small else largest_block
     size = int(np.clip(CHUNK_BYTES // example_bytes(inputs), 1, size))
     program = _program(jax.tree.structure(networks[0]))
 

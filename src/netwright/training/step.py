@@ -12,8 +12,9 @@ from jaxtyping import Array, Bool, Float, PRNGKeyArray, PyTree
 
 from netwright import optim
 from netwright.nn.anatomy import Arrays, Role, Skeleton, Tracked, take_apart
-from netwright.training.batches import Chunk
 from netwright.training.compiling import compiled
+from netwright.training.devices import SHARED_OUT, WHOLE, Devices
+from netwright.training.feed import Chunk
 from netwright.training.keys import wrap_key
 
 OPTIMIZER_RATES = ("momentum", "beta1", "beta2")
@@ -76,6 +77,7 @@ class Step:
     loss: Loss
     skeleton: Skeleton
     optimizer: Any  # a name in `optim`, or an Optax transform
+    devices: Devices
 
     def start(self, arrays: Arrays, rates: Rates) -> Learner:
         """The state before the first step."""
@@ -90,7 +92,8 @@ class Step:
         def step(index: Array, state: tuple[Learner, PyTree, Array]) -> tuple[Any, ...]:
             learner, carry, log = state
             data, weights = jax.tree.map(lambda x: x[index], (chunk.data, chunk.weights))
-            key = jax.random.fold_in(wrap_key(constants.seed), learner.n_steps)
+            key = wrap_key(constants.seed, self.devices.own_index())
+            key = jax.random.fold_in(key, learner.n_steps)
             batch = Batch(data, weights > 0, key, carry)
             gradient, reports, (total, weight, carry) = self._gradient(
                 learner, constants, batch, weights
@@ -114,7 +117,8 @@ class Step:
             total, weight, carry = _weigh(losses, weights)
             return carry, sums + jnp.stack([total, weight])
 
-        return jax.lax.fori_loop(0, chunk.n_steps, step, (carry, jnp.zeros(2, "float32")))
+        carry, sums = jax.lax.fori_loop(0, chunk.n_steps, step, (carry, jnp.zeros(2, "float32")))
+        return carry, self.devices.add_up(sums)
 
     def _gradient(
         self, learner: Learner, constants: Constants, batch: Batch, weights: Array
@@ -125,30 +129,30 @@ class Step:
         penalised = self.skeleton.select(point, Role.WEIGHT)
         noisy = {}
         if "weight_noise" in rates:
-            assert batch.key is not None
-            key, *keys = jax.random.split(batch.key, 1 + len(penalised))
-            batch = batch._replace(key=key)
+            same_on_all_devices = jax.random.fold_in(wrap_key(~constants.seed), learner.n_steps)
+            keys = jax.random.split(same_on_all_devices, len(penalised))
             for (name, w), key in zip(penalised.items(), keys, strict=True):
                 noisy[name] = w + rates["weight_noise"] * jax.random.normal(key, w.shape, w.dtype)
 
-        def mean_loss(arrays: Arrays) -> tuple[Array, tuple[Array, Array, PyTree]]:
+        def summed_loss(arrays: Arrays) -> tuple[Array, tuple[Array, PyTree]]:
             network = self.skeleton.assemble(arrays | constants.fixed)
             losses = self.loss(network, batch)
             total, weight, carry = _weigh(losses, weights)
             divisor = weight
             if "mean_weight" in rates:
                 _, divisor, _ = _weigh(losses, jnp.where(batch.mask, rates["mean_weight"], 0))
-            return total / jnp.where(divisor > 0, divisor, 1), (total, weight, carry)
+            return total, (jnp.stack([total, weight, divisor]), carry)
 
-        found, sums = jax.grad(mean_loss, has_aux=True)(learner.arrays | point | noisy)
-        gradient = self._parameters(found)
+        found, (sums, carry) = jax.grad(summed_loss, has_aux=True)(learner.arrays | point | noisy)
+        gradient, (total, weight, divisor) = self.devices.add_up((self._parameters(found), sums))
+        gradient = optax.tree.scale(1 / jnp.where(divisor > 0, divisor, 1), gradient)
         # The penalties' gradients are written out, so that they fuse with the update.
         if "l2" in rates:
             gradient |= {name: gradient[name] + rates["l2"] * w for name, w in penalised.items()}
         if constants.anchor is not None:
             pull = optax.tree.sub(point, constants.anchor)
             gradient = optax.tree.add_scale(gradient, 2 * rates["tie_strength"], pull)
-        return gradient, self.skeleton.select(found, Role.STATISTIC), sums
+        return gradient, self.skeleton.select(found, Role.STATISTIC), (total, weight, carry)
 
     def _update(
         self, learner: Learner, constants: Constants, gradient: Arrays, reports: Arrays, lr: Array
@@ -201,7 +205,12 @@ class Programs(NamedTuple):
 @lru_cache(maxsize=32)
 def programs(step: Step) -> Programs:
     """The programs for `step`, shared by every run that has an equal one."""
-    return Programs(compiled(step.start), compiled(step.train), compiled(step.evaluate))
+    state, chunk = (WHOLE, SHARED_OUT), Chunk(SHARED_OUT, SHARED_OUT, WHOLE)
+    return Programs(
+        compiled(step.start),
+        step.devices.compile(step.train, (*state, WHOLE, chunk, WHOLE), (*state, WHOLE)),
+        step.devices.compile(step.evaluate, (*state, chunk), (SHARED_OUT, WHOLE)),
+    )
 
 
 def _weigh(losses: Array | Losses, weights: Float[Array, "batch"]) -> tuple[Array, Array, PyTree]:

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 
 from netwright.errors import DivergenceError
 from netwright.nn.anatomy import Arrays, Role, take_apart
-from netwright.training.batches import CHUNK_STEPS, Examples, Feed, Source, as_source
+from netwright.training.devices import SHARED_OUT, Devices
+from netwright.training.feed import CHUNK_STEPS, Feed
 from netwright.training.plan import Plan
+from netwright.training.sources import Source, as_source
 from netwright.training.step import Constants, Course, Learner, Loss, Step, programs
 
 NORM_EVERY = 16  # the gradient's norm adds a fifth to a step, so the history samples it
@@ -43,10 +45,12 @@ class Trainee:
         seed: tuple[int, int],
         carry: PyTree,
         even_batches: bool,
+        devices: Devices,
     ) -> None:
-        self._plan, self._seed, self._first_carry = plan, seed, carry
+        self._plan, self._seed, self._devices = plan, seed, devices
+        self._first_carry = devices.place(carry, SHARED_OUT)
         self._skeleton, arrays = take_apart(member.network)
-        self._programs = programs(Step(loss, self._skeleton, optimizer))
+        self._programs = programs(Step(loss, self._skeleton, optimizer, devices))
         self._untrained = self._skeleton.select(arrays, Role.WEIGHT, Role.BIAS, Role.STATISTIC)
         source = as_source(member.data)
         constants = Constants(
@@ -55,14 +59,14 @@ class Trainee:
             anchor=None if member.tie_to is None else self._anchor(member.tie_to),
             seed=np.random.SeedSequence(seed).generate_state(2),
         )
-        self._constants = jax.device_put(constants)
+        self._constants = devices.place(constants)
 
         # A short last batch would give batch norm the statistics of a row or two.
         even_batches = even_batches or Role.STATISTIC in self._skeleton.roles
-        self._feed = Feed(source, plan.batch_size, even=even_batches)
+        self._feed = self._new_feed(source, even=even_batches)
         self._validation = None
         if member.validation is not None:
-            self._validation = Feed(as_source(member.validation), plan.batch_size)
+            self._validation = self._new_feed(as_source(member.validation))
         self._epoch = 0
         self.learning_rate = math.nan
 
@@ -72,7 +76,8 @@ class Trainee:
 
     def start_epoch(self, epoch: int, learner: Learner) -> None:
         """Begin the epoch with this index, from `learner`."""
-        self.learner, self._epoch, self._carry = learner, epoch, self._first_carry
+        self.learner = self._devices.place(learner)
+        self._epoch, self._carry = epoch, self._first_carry
         self._sums, self._n_steps = np.zeros(4), 0
         rng = np.random.default_rng((*self._seed, 1 + epoch)) if self._plan.shuffle else None
         self._feed.start(epoch, rng)
@@ -89,6 +94,12 @@ class Trainee:
 
     def advance(self, budget_used: NDArray[np.float64]) -> int:
         """Take up to one step for each entry of `budget_used`, and say how many were taken."""
+        n_steps = 0
+        while n_steps < len(budget_used) and not self.epoch_is_over:
+            n_steps += self._train_on_chunk(budget_used[n_steps:])
+        return n_steps
+
+    def _train_on_chunk(self, budget_used: NDArray[np.float64]) -> int:
         chunk, n_before = self._feed.take(len(budget_used))
         n_steps = len(n_before)
         done = np.maximum(self._share_after(n_before), budget_used[:n_steps])
@@ -125,7 +136,9 @@ class Trainee:
             return math.nan
         loss = self._mean_loss(self.learner.kept(), self._validation)
         if not math.isfinite(loss):
-            self._check_loss(self._mean_loss(self.learner.kept(), self._spare_feed()))
+            self._check_loss(
+                self._mean_loss(self.learner.kept(), self._new_feed(self._feed.source))
+            )
             raise ValueError("The validation loss is not finite: look for NaN in its data.")
         return loss
 
@@ -133,7 +146,8 @@ class Trainee:
         """The member's network with these parameters and statistics."""
         if not all(np.isfinite(array).all() for array in arrays.values()):
             raise self._divergence("the weights are no longer finite")
-        return self._skeleton.assemble(arrays | self._constants.fixed)
+        on_host = jax.device_get(arrays | self._constants.fixed)
+        return self._skeleton.assemble(jax.device_put(on_host))
 
     def _check_loss(self, loss: float) -> None:
         # Measuring the untrained network takes a pass over the data, so it waits for a suspect.
@@ -157,11 +171,10 @@ class Trainee:
 
     @cached_property
     def _untrained_loss(self) -> float:
-        return self._mean_loss(self._untrained, self._spare_feed())
+        return self._mean_loss(self._untrained, self._new_feed(self._feed.source))
 
-    def _spare_feed(self) -> Feed:
-        """A pass over the training data that does not disturb the epoch's."""
-        return Feed(self._feed.source, self._plan.batch_size)
+    def _new_feed(self, source: Source, *, even: bool = False) -> Feed:
+        return Feed(source, self._plan.batch_size, even=even, n_devices=self._devices.count)
 
     def _share_after(self, n_examples: Any) -> Any:
         epochs = self._epoch + np.minimum(1, n_examples / len(self._feed.source))
@@ -187,9 +200,9 @@ class Trainee:
 
 def _weighting(source: Source, plan: Plan, even_batches: bool) -> dict[str, Any]:
     """With even batches, the mean weight by which to divide in place of each batch's own."""
-    if not isinstance(source, Examples) or source.weights is None:
+    weights = source.known_weights()
+    if weights is None:
         return {}
-    weights = np.asarray(source.weights)[source.positions()]
     weights = weights[weights > 0]
     if even_batches:
         return {"mean_weight": np.float32(weights.mean())}

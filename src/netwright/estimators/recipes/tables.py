@@ -1,46 +1,21 @@
-"""The presets' values for the options that a user leaves open."""
+"""The presets for a table."""
 
 import math
 from typing import Any
 
-from netwright.options import MLPOptions, NetworkOptions
-from netwright.training import plan
+from netwright.estimators.recipes import common
+from netwright.options import MLPOptions
 
 WIDE = 32  # numbers in a row
-MOST_SHRINKAGE = 20.0  # rate times decay times steps
 LEAST_STEPS = 200  # however few batches an epoch has
 
 # A member's rough cost for a useful few epochs. Fixed, so that the clock never picks the network.
 MEMBER_SECONDS, ROW_SECONDS = 0.01, 5e-6
 
-# For standardised inputs under the tuned preset's schedule.
-_TUNED_RATES = {
-    "sgd": 0.1,
-    "momentum": 0.02,
-    "nesterov": 0.02,
-    "adagrad": 0.03,
-    "rmsprop": 0.003,
-    "adam": 0.006,
-}
-
-
-def plain_recipe(options: NetworkOptions) -> dict[str, Any]:
-    """The textbook's choices."""
-    recipe = {
-        "init": "glorot",
-        "n_members": 1,
-        "batch_size": plan.BATCH_SIZE,
-        "max_epochs": plan.MAX_EPOCHS,
-        "patience": plan.PATIENCE,
-    }
-    if isinstance(options.optimizer, str):
-        recipe["learning_rate"] = plan.default_learning_rate(options.optimizer)
-    return recipe
-
 
 def plain_table_recipe(options: MLPOptions) -> dict[str, Any]:
     """The textbook's choices for a table."""
-    return plain_recipe(options) | {"hidden_layer_sizes": (100,)}
+    return common.plain_recipe(options) | {"hidden_layer_sizes": (100,)}
 
 
 def tuned_table_recipe(options: MLPOptions, n_rows: int, n_numbers: int) -> dict[str, Any]:
@@ -60,10 +35,12 @@ def tuned_table_recipe(options: MLPOptions, n_rows: int, n_numbers: int) -> dict
         affordable = options.max_time / (MEMBER_SECONDS + ROW_SECONDS * n_rows)
         n_members = min(n_members, 2 ** int(math.log2(max(1, affordable))))
 
-    batch_size = n_rows if options.batch_size == "full" else options.batch_size or batch_size
-    steps_per_epoch = -(-n_rows // batch_size)
+    steps_per_epoch = common.steps_per_epoch(options, n_rows, batch_size)
     n_epochs = options.max_epochs or max(n_epochs, -(-LEAST_STEPS // steps_per_epoch))
-    recipe = {
+    n_steps = n_epochs * steps_per_epoch
+    decay = min(max(0.5, n_numbers / 50), 3.0)  # the more columns, the more of them are noise
+    return {
+        **common.tuned_optimizer(options, adam_rate=0.006, decay=decay, n_steps=n_steps),
         "init": "he",
         "n_members": n_members,
         "hidden_layer_sizes": widths,
@@ -72,11 +49,3 @@ def tuned_table_recipe(options: MLPOptions, n_rows: int, n_numbers: int) -> dict
         "patience": max(3, n_epochs // 4),
         "averaging": 0.15,
     }
-    if isinstance(options.optimizer, str):
-        recipe |= {"learning_rate": _TUNED_RATES[options.optimizer], "schedule": "trapezoid"}
-    if options.optimizer == "adam":
-        # The more columns, the more of them are noise; a long run needs less decay at each step.
-        decay = min(max(0.5, n_numbers / 50), 3.0)
-        most = MOST_SHRINKAGE / (_TUNED_RATES["adam"] * n_epochs * steps_per_epoch)
-        recipe |= {"beta2": 0.95, "weight_decay": float(f"{min(decay, most):.2g}")}
-    return recipe

@@ -1,0 +1,107 @@
+"""The commands for a forecaster."""
+
+from dataclasses import asdict
+from pathlib import Path
+from time import perf_counter
+
+import pandas as pd
+
+from netwright.cli.arguments import (
+    FileArguments,
+    ForecastArguments,
+    UseArguments,
+)
+from netwright.cli.paths import blaming
+from netwright.cli.results import Scores, say_scores, say_training
+from netwright.cli.tables import find_columns, reading_for, stated_conventions
+from netwright.cli.terminal import counted, heading, listed, say
+from netwright.data.delimited import read_cells
+from netwright.data.reader import Reading, type_columns
+from netwright.data.roles import select
+from netwright.data.times import OFFSET
+from netwright.estimators import Forecaster
+
+OPTIONS = ("level", "future", "origins")
+BASELINE = "seasonal naive"
+
+
+def fit(file: Path, output: Path, form: FileArguments, network: ForecastArguments) -> None:
+    """Read, fit and save, and say what was done."""
+    parameters = asdict(network)
+    with blaming(file):
+        cells = read_cells(file)
+        used = find_columns(filter(None, (network.target, network.time)), cells)
+        for role in ("series", "static", "past", "known_future"):
+            parameters[role] = find_columns(parameters[role] or (), cells) or None
+            used += parameters[role] or ()
+        # With every column named, no other can get in the way.
+        inputs = cells[list(dict.fromkeys(used))] if network.target and network.time else cells
+        reading = Reading(tuple(form.missing)).with_text(parameters["series"] or ())
+        frame, reading = _typed(inputs, reading, form)
+        started = perf_counter()
+        model = Forecaster(**parameters).fit(frame)
+
+    model.reading_ = reading
+    model.save(output)
+    _say_data(file, cells, model)
+    say_training(model, perf_counter() - started)
+    if model.validation_scores_ is None:
+        heading("No steps were held out, so there is no score and there are no intervals.")
+    else:
+        heading("Backtest on the latest steps; they chose the epoch, so it may flatter")
+        say_scores(model.validation_scores_, BASELINE)
+    heading(f"Saved {output}.")
+
+
+def predict(model: Forecaster, file: Path, use: UseArguments, form: FileArguments) -> pd.DataFrame:
+    """A row for each series and step to come, with the series in the order of the file."""
+    roles, future = model.encoding_.roles, None
+    if (use.future is None) == bool(roles.known_future):
+        raise ValueError(
+            f"The model needs the future of {listed(roles.known_future)}; give it with --future."
+            if roles.known_future
+            else "--future has no effect on a model fitted without --known-future; leave it out."
+        )
+    history = _read(model, file, roles.columns, form)
+    if use.future is not None:
+        with blaming(use.future):
+            future = _read(model, use.future, roles.future_columns, form)
+    forecasts = model.predict(history, future, use.level)
+    if not roles.series:
+        return forecasts
+    return history[list(roles.series)].drop_duplicates().merge(forecasts, how="left")
+
+
+def evaluate(model: Forecaster, file: Path, use: UseArguments, form: FileArguments) -> Scores:
+    """A rolling-origin backtest."""
+    scores = model.evaluate(_read(model, file, model.encoding_.roles.columns, form), use.origins)
+    return Scores(scores, scores.attrs["forecasts"], "forecast", BASELINE)
+
+
+def _read(model: Forecaster, file: Path, names: list[str], form: FileArguments) -> pd.DataFrame:
+    cells = select(read_cells(file), names)
+    return _typed(cells, reading_for(model, cells, form), form)[0]
+
+
+def _typed(
+    cells: pd.DataFrame, reading: Reading, form: FileArguments
+) -> tuple[pd.DataFrame, Reading]:
+    """Times with an offset from UTC stay text, since their local clock matters to a forecast."""
+    zoned = [n for n in cells if cells[n].dropna().head(1).str.fullmatch(f".*{OFFSET}").any()]
+    return type_columns(cells, reading.with_text(zoned), stated_conventions(form))
+
+
+def _say_data(file: Path, cells: pd.DataFrame, model: Forecaster) -> None:
+    encoding, settings = model.encoding_, model.settings_
+    roles = encoding.roles
+    say(
+        f"Read {counted(len(cells), 'row')} of {len(model.extent_.keys):,} series from {file.name}."
+    )
+    steps = f"{roles.time}, in steps of {encoding.clock.describe()}" if roles.time else "row"
+    season = f"a season of {encoding.season}" if encoding.season > 1 else "no season"
+    say(
+        f"Forecasting {roles.target} by {steps}: {settings['horizon']:,} ahead, from the last "
+        f"{settings['lookback']:,}, with {season}."
+    )
+    if unused := [name for name in cells if name not in roles.columns]:
+        say(f"Not used: {listed(unused)} (see --static, --past and --known-future).")

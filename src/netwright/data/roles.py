@@ -1,0 +1,102 @@
+"""What each column of a long table of series is for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from netwright.data.columns import Date, holds_dates
+from netwright.data.frames import as_table, is_frame
+from netwright.data.kinds import learn_column
+from netwright.data.names import find_name
+from netwright.options import ForecastOptions
+
+ROW_NUMBER = "step"  # the time column of a table that has none
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns' names, as in the training table."""
+
+    target: str
+    time: str | None  # None if the rows were taken in order
+    series: tuple[str, ...]
+    static: tuple[str, ...]
+    past: tuple[str, ...]
+    known_future: tuple[str, ...]
+
+    @staticmethod
+    def learn(frame: pd.DataFrame, options: ForecastOptions) -> "Roles":
+        """The columns that `options` name, with the target and the time found if they do not."""
+
+        def find(names: str | Sequence[str] | None) -> tuple[str, ...]:
+            listed = [] if names is None else [names] if isinstance(names, str) else names
+            return tuple(dict.fromkeys(find_name(str(name), frame.columns) for name in listed))
+
+        target, time, series = find(options.target), find(options.time), find(options.series)
+        covariates = find(options.static), find(options.past), find(options.known_future)
+        named = pd.Index([*target, *time, *(name for group in covariates for name in group)])
+        if twice := [*named[named.duplicated()], *set(series) & {*target, *time}]:
+            raise ValueError(f"Column {twice[0]!r} is given two roles.")
+
+        free = [name for name in frame if name not in (*named, *series)]
+        if not time:
+            time = tuple(name for name in free if _holds_dates(name, frame[name]))
+            free = [name for name in free if name not in time]
+        # Any column that is left over might number the steps, or tell one series from another.
+        if len(time) > 1 or (not time and len(free) > (not target)):
+            raise ValueError(f"Say which column is the time: {_either(time or free)}.")
+        if len(target or free) != 1:
+            raise ValueError(f"Say which column is the target: {_either(free or list(frame))}.")
+        return Roles((target or free)[0], time[0] if time else None, series, *covariates)
+
+    @property
+    def time_name(self) -> str:
+        """The time column of what the model writes."""
+        return self.time or ROW_NUMBER
+
+    @property
+    def columns(self) -> list[str]:
+        """All that a history needs."""
+        return self._with_keys(self.target, *self.static, *self.past, *self.known_future)
+
+    @property
+    def future_columns(self) -> list[str]:
+        """All that a table of the future needs."""
+        return self._with_keys(*self.known_future)
+
+    def _with_keys(self, *names: str) -> list[str]:
+        return list(dict.fromkeys([*self.series, *([self.time] if self.time else []), *names]))
+
+
+def as_long_frame(X: Any) -> pd.DataFrame:
+    """A frame, with its index among the columns if that has a name or dates; or one series."""
+    if not is_frame(X):
+        if not isinstance(X, pd.Series) and np.ndim(X) != 1:
+            raise ValueError(
+                "X must be a frame with a row for each series and time, or one series."
+            )
+        X = pd.Series(X).to_frame(getattr(X, "name", None) or "value")
+    frame = as_table(X)
+    index = frame.index
+    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) and not any(
+        map(holds_dates, (frame[name] for name in frame))
+    ):
+        frame = frame.rename_axis(index.name or "time")
+    levels = [name for name in frame.index.names if isinstance(name, str) and name not in frame]
+    return (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+
+
+def select(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """These columns under these names, in whichever letter case the frame has them."""
+    return frame[[find_name(name, frame.columns) for name in names]].set_axis(names, axis="columns")
+
+
+def _holds_dates(name: str, values: pd.Series) -> bool:
+    return isinstance(learn_column(name, values, spot_row_numbers=False), Date)
+
+
+def _either(names: Sequence[str]) -> str:
+    return " or ".join(map(repr, names[:8]))

@@ -1,0 +1,125 @@
+"""Whatever a caller passes as sequences, as `Ragged` numbers or as an array of strings."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from netwright.data.frames import as_table, column_names, has_names, is_frame
+from netwright.data.names import find_name
+from netwright.training.ragged import Ragged
+
+MOST_STEPS = 2_000_000
+
+Texts = NDArray[np.object_]
+
+
+def as_sequences(X: Any) -> Ragged | Texts:
+    """`X` in a standard form. Steps at a sequence's end that are all gaps count as padding."""
+    if isinstance(X, Ragged):
+        return _checked(X)
+    if isinstance(X, str) or sparse.issparse(X) or not hasattr(X, "__iter__"):
+        raise ValueError(f"X must be a list of sequences or strings, not a {type(X).__name__}.")
+    if is_frame(X):
+        X = as_table(X)
+        X = X.iloc[:, 0] if X.shape[1] == 1 else _numbers(X, "X")
+    if getattr(X, "ndim", 1) > 1:
+        X = X[:, 0] if X.shape[1:] == (1,) and X.dtype.kind in "OUT" else _numbers(X, "X")
+    if getattr(X, "ndim", 1) > 1:
+        return _checked(_from_array(X))
+
+    items = list(X)
+    if not items:
+        raise ValueError("X holds no sequences.")
+    if any(isinstance(item, str) for item in items) or all(map(_is_gap, items)):
+        return np.array([_text(item, row) for row, item in enumerate(items, 1)], object)
+    return _checked(_from_list(items))
+
+
+def _from_array(X: NDArray[Any]) -> Ragged:
+    if X.ndim > 3 or not len(X) or 0 in X.shape[2:]:
+        raise ValueError(f"X must be shaped (sequences, time, channels), not {X.shape}.")
+    steps = X.reshape(-1, X.shape[2] if X.ndim == 3 else 1)
+    return Ragged.end_to_end(steps, np.full(len(X), X.shape[1]))
+
+
+def _from_list(items: list[Any]) -> Ragged:
+    first = as_table(items[0]) if is_frame(items[0]) and len(items[0]) else None
+    channels = column_names(first) if has_names(first) else []
+    arrays = []
+    for row, item in enumerate(items, 1):
+        if channels and is_frame(item) and len(item):
+            item = _in_order(as_table(item), channels, row)
+        array = _numbers(item, f"Sequence {row}")
+        if not array.size:
+            raise ValueError(f"Sequence {row} is empty.")
+        if array.ndim not in (1, 2):
+            raise ValueError(f"Sequence {row} must be shaped (time, channels), not {array.shape}.")
+        arrays.append(array.reshape(len(array), -1))
+        if arrays[-1].shape[1] != arrays[0].shape[1]:
+            raise ValueError(
+                f"Sequence {row} has {arrays[-1].shape[1]} channels, but the first has "
+                f"{arrays[0].shape[1]}. Each must be shaped (time, channels)."
+            )
+    return Ragged.end_to_end(np.concatenate(arrays), list(map(len, arrays)), channels)
+
+
+def _in_order(frame: pd.DataFrame, channels: list[str], row: int) -> pd.DataFrame:
+    if frame.columns.tolist() == channels:
+        return frame
+    try:
+        return frame[[find_name(name, frame.columns) for name in channels]]
+    except ValueError as error:
+        raise ValueError(f"Sequence {row}: {error}") from None
+
+
+def _numbers(values: Any, name: str) -> NDArray[Any]:
+    """Floats, with NaN for gaps."""
+    try:
+        if isinstance(values, pd.DataFrame | pd.Series):
+            kinds = {dtype.kind for dtype in pd.DataFrame(values).dtypes}
+            values = (
+                np.asarray(values)
+                if kinds & set("Mmc")
+                else values.to_numpy(float, na_value=np.nan)
+            )
+        array = np.asanyarray(values)
+        if array.dtype.kind in "Mmc":
+            raise TypeError(f"it holds {array.dtype}")
+        return np.ma.filled(array if array.dtype == np.float32 else array.astype(float), np.nan)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold only numbers and gaps: {error}.") from None
+
+
+def _checked(sequences: Ragged) -> Ragged:
+    sequences = sequences.packed()
+    steps, starts, lengths = sequences.steps, sequences.starts, sequences.lengths
+    if not np.isfinite(steps).all():
+        if len(infinite := np.flatnonzero(np.isinf(steps).any(1))):
+            row = starts.searchsorted(infinite[0], "right")
+            raise ValueError(f"Sequence {row} holds infinity; make it a gap or a finite number.")
+        ends = np.where(np.isnan(steps).all(1), 0, np.arange(1, len(steps) + 1))
+        lengths = np.maximum(np.maximum.accumulate(ends)[starts + lengths - 1] - starts, 0)
+    if not lengths.all():
+        raise ValueError(f"Sequence {lengths.argmin() + 1} is empty.")
+    if lengths.max() > MOST_STEPS:
+        raise ValueError(
+            f"Sequence {lengths.argmax() + 1} has {lengths.max():,} steps; the limit is "
+            f"{MOST_STEPS:,}."
+        )
+    return replace(sequences, lengths=lengths.astype(np.int32))
+
+
+def _is_gap(item: Any) -> bool:
+    return pd.api.types.is_scalar(item) and pd.isna(item)
+
+
+def _text(item: Any, row: int) -> str:
+    if isinstance(item, str):
+        return item
+    if _is_gap(item):
+        return ""
+    raise ValueError(f"Row {row} of X is a {type(item).__name__}, but others are strings.")

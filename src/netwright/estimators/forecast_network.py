@@ -1,0 +1,41 @@
+"""From settled options and an encoding to an untrained forecasting network."""
+
+import numpy as np
+
+from netwright import nn
+from netwright.data.forecasting import ForecastEncoding
+from netwright.estimators import encoders
+from netwright.nn.forecasting import N_LEVEL_FEATURES, N_OUTPUTS, seasonal_lags
+from netwright.options import ForecastOptions
+
+CODE_SIZE = 8  # of the categories' vectors
+T = dict(patches=6, wide=4, depth=2, sf=4, sh=16)
+
+
+def build_forecast_network(
+    settings: ForecastOptions, encoding: ForecastEncoding, rng: np.random.Generator
+) -> nn.ForecastNetwork:
+    """The tuned preset's network; or for the plain one, an encoder and a dense layer."""
+    assert settings.lookback is not None
+    lookback, horizon, tuned = settings.lookback, settings.horizon, encoding.scales
+    embeddings = tuple(
+        nn.Embedding(n_codes, CODE_SIZE, rng=rng, spread=0.3) if n_codes else None
+        for _, n_codes in encoding.sizes
+    )
+    n_static, n_past, n_known = (n + CODE_SIZE * bool(n_codes) for n, n_codes in encoding.sizes)
+    patch = -(-lookback // T["patches"]) if tuned else 1
+    encoder = encoders.build_encoder(settings, patch * (2 + n_past + n_known), rng)
+
+    season = encoding.season if tuned else 1
+    n_given = n_known + 2 * seasonal_lags(lookback, horizon, season).shape[1]
+    n_passed_on = T["sf"] if n_given else 0
+    n_seen = encoder.width + n_static + (2 * lookback + N_LEVEL_FEATURES) * tuned
+    hidden = [T["wide"] * encoder.width] * T["depth"] * tuned
+    options = {"rng": rng, "init": encoders.scheme(settings)}
+    head = nn.MLP(
+        [n_seen, *hidden, horizon * (N_OUTPUTS + n_passed_on)], dropout=settings.dropout, **options
+    )
+    per_step = nn.MLP([n_passed_on + n_given, T["sh"], N_OUTPUTS], **options) if n_given else None
+    noise = encoders.input_noise(settings)
+    network = nn.ForecastNetwork(embeddings, noise, encoder, head, per_step, patch, season, tuned)
+    return encoders.with_given_weights(settings, network)

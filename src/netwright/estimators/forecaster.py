@@ -1,0 +1,319 @@
+"""One network that forecasts one series or thousands."""
+
+import dataclasses
+import warnings
+from time import perf_counter
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from netwright import nn
+from netwright.data.forecasting import EncodedPanel, ForecastEncoding
+from netwright.data.panel import Panel, Slots
+from netwright.data.roles import Roles, as_long_frame, select
+from netwright.data.seasons import find_season
+from netwright.data.times import like_column
+from netwright.estimators import backtest, encoders, origins
+from netwright.estimators.bands import Bands
+from netwright.estimators.base import NetworkEstimator
+from netwright.estimators.folds import Folds, asks_for_validation, holds_out
+from netwright.estimators.forecast_network import build_forecast_network
+from netwright.estimators.recipes import forecasting as recipes
+from netwright.options import ForecastOptions
+from netwright.options.checks import COUNT, check_value, forbid
+from netwright.training import Run
+from netwright.training.predicting import mean_outputs
+from netwright.training.sources import Source
+
+FIRST_STAGE_SHARE = 0.75  # of `max_time`, if a refit follows
+
+Floats = NDArray[np.float64]
+
+
+class Forecaster(ForecastOptions, NetworkEstimator):
+    """A neural network that forecasts the series of a long frame: a row for each series and time.
+
+    Its parameters are the fields of `netwright.options.ForecastOptions`.
+
+    Attributes
+    ----------
+    encoding_
+        The columns' roles, the frequency, the season and the covariates' scalers.
+    bands_
+        What the intervals need; None if no steps were validated on.
+    extent_
+        Where each training series ended.
+    validation_scores_
+        As from `evaluate`, on the steps that chose the epoch, before any refit. None if there were
+        none, or after loading.
+    """
+
+    encoding_: ForecastEncoding
+    bands_: Bands | None
+    extent_: backtest.Extent
+    validation_scores_: pd.DataFrame | None = None
+
+    _saved = (*NetworkEstimator._saved, "encoding_", "bands_", "extent_")
+    _architecture = (*encoders.ENCODER_SHAPE, "lookback")
+    _encoding_options = (
+        *("target", "time", "series", "static", "past", "known_future", "season", "calendar"),
+    )
+
+    def fit(
+        self, X: Any, y: None = None, *, X_val: Any = None, tie_to: "Forecaster | None" = None
+    ) -> Self:
+        """Train on the series in `X`. If this fails, an earlier fit stays as it was.
+
+        Parameters
+        ----------
+        X_val
+            Later rows of the same series to validate on, in place of the last steps of `X`.
+        tie_to
+            A fitted forecaster of the same shape. This one takes over its encoding, and is pulled
+            towards its parameters with `tie_strength`.
+        """
+        started = perf_counter()
+        parent, seed = self._begin_fit(tie_to)
+        if y is not None:
+            raise ValueError("A forecaster takes its target as a column of X; leave y out.")
+        panel, cuts = self._read_training(X, X_val, parent)
+        encoding = self._learn_encoding(panel, cuts) if parent is None else parent.encoding_
+        data = EncodedPanel(encoding, panel)
+        defaults = recipes.forecast_recipe(self, cuts - panel.starts, encoding.season)
+        defaults = self._inheriting(defaults, parent)
+        defaults |= {"season": encoding.season, "calendar": bool(encoding.cycles)}
+
+        lookback = self.lookback or defaults["lookback"]
+        n_drawn = recipes.windows_per_epoch(
+            self, int((cuts - panel.starts).sum()), defaults["batch_size"]
+        )
+        held_out = origins.validation_origins(data, cuts, lookback)
+        if not len(held_out) and (X_val is not None or asks_for_validation(self)):
+            raise ValueError(f"There are too few steps to validate a horizon of {self.horizon} on.")
+        folds: Folds[Source] = Folds.alike(
+            self.n_members or defaults["n_members"],
+            origins.TrainingWindows(data, cuts, lookback, n_drawn),
+            origins.examples_at(data, held_out, lookback, data.values) if len(held_out) else None,
+            self.validation_fraction,
+        )
+        defaults["refit"] = X_val is None and bool(len(held_out)) and self.preset == "tuned"
+        settings = self._settle(defaults, seed, folds)
+        rng = np.random.default_rng(seed)
+        networks = [build_forecast_network(settings, encoding, rng) for _ in folds.training]
+        first = settings
+        if settings.refit and settings.max_time:
+            first = dataclasses.replace(settings, max_time=FIRST_STAGE_SHARE * settings.max_time)
+        run = self._run(first, folds, self._starting_from(networks), tie_to, started)
+
+        bands = scores = None
+        if len(held_out):
+            median, spread = _forecast(run.networks, data, held_out, lookback)
+            bands = _calibrate(panel, held_out, median, spread)
+            scores = backtest.backtest_scores(panel, held_out, median, encoding.season)
+        n_epochs = recipes.refit_epochs(run.best_epoch)
+        if settings.refit and n_epochs and run.stop_reason != "interrupted":
+            whole = origins.TrainingWindows(data, panel.ends, lookback, n_drawn)
+            second = _refit_settings(settings, n_epochs, perf_counter() - started)
+            refit = self._run(second, Folds.alike(len(networks), whole, None), run.networks, tie_to)
+            run = dataclasses.replace(run, networks=refit.networks)
+
+        self.encoding_, self.extent_ = encoding, backtest.Extent.of(panel)
+        self.bands_, self.validation_scores_ = bands, scores
+        self._keep_run(run, settings)
+        return self
+
+    def predict(self, history: Any, future: Any = None, level: float | None = None) -> pd.DataFrame:
+        """The median forecast for the horizon after each series's last row, as a long frame.
+
+        Parameters
+        ----------
+        history
+            Rows of any series, seen in training or not.
+        future
+            The series, time and `known_future` columns for the steps to be forecast.
+        level
+            Adds `lower` and `upper`, which hold about this share of the true values.
+        """
+        check_is_fitted(self)
+        if (future is None) == bool(known := self.encoding_.roles.known_future):
+            raise ValueError(
+                f"The model needs the future of {', '.join(map(repr, known))}; give it as future."
+                if known
+                else "future has no effect on a model without known_future columns; leave it out."
+            )
+        frame = as_long_frame(history)
+        data = self._read(frame, future)
+        panel = data.panel
+        if not (usable := data.has_history(panel.ends, self.settings_["lookback"])).all():
+            raise ValueError(
+                f"There is no value of {panel.roles.target!r} in the last "
+                f"{self.settings_['lookback']} steps of {panel.name(usable.argmin())}."
+            )
+        return self._table(frame, data, panel.ends, panel.roles.target, level)
+
+    def backtest(
+        self, X: Any, n_origins: int | None = None, *, level: float | None = None
+    ) -> pd.DataFrame:
+        """Forecasts of each series's last `n_origins` horizons, each from the rows before it.
+
+        Beside the series and time, a row has its `steps_ahead`, the target, the `forecast` and the
+        `seasonal_naive` one. By default the horizons are those that follow the training data.
+        """
+        frame = as_long_frame(X)
+        data, starts = self._rolling(frame, n_origins)
+        steps = np.arange(data.panel.room)
+        more = {
+            "steps_ahead": np.tile(1 + steps, len(starts)),
+            data.panel.roles.target: data.panel.values[starts[:, None] + steps].ravel(),
+            "seasonal_naive": backtest.seasonal_naive(
+                data.panel, starts, self.encoding_.season
+            ).ravel(),
+        }
+        return self._table(frame, data, starts, "forecast", level, more)
+
+    def evaluate(self, X: Any, n_origins: int | None = None) -> pd.DataFrame:
+        """The errors of `backtest`, beside those of the seasonal naive forecast."""
+        data, starts = self._rolling(as_long_frame(X), n_origins)
+        median, _ = _forecast(self.members_, data, starts, self.settings_["lookback"])
+        scores = backtest.backtest_scores(data.panel, starts, median, self.encoding_.season)
+        scores.attrs["forecasts"] = len(starts)
+        return scores
+
+    def score(self, X: Any, y: None = None) -> float:
+        """Minus the mean absolute error of `backtest`, so that higher is better."""
+        return -float(self.evaluate(X).loc["mae", "model"])
+
+    def _read_training(self, X: Any, X_val: Any, parent: Self | None) -> tuple[Panel, Slots]:
+        """The series, and where the steps of each that are not to be trained on begin."""
+        frame = as_long_frame(X)
+        roles = Roles.learn(frame, self) if parent is None else parent.encoding_.roles
+        n_rows, held = len(frame), holds_out(self, has_given_validation=X_val is not None)
+        if not held and self.refit:
+            forbid(self, "refit", because="unless the last steps of X are validated on")
+        if X_val is not None:
+            parts = [select(part, roles.columns) for part in (frame, as_long_frame(X_val))]
+            frame = pd.concat(parts, ignore_index=True)
+        panel = Panel.read(frame, roles, self.horizon, parent and parent.encoding_.clock)
+
+        cuts = panel.starts.copy()
+        own = panel.slots[panel.rows.index < n_rows]
+        np.maximum.at(cuts, panel.owners[own], own + 1)
+        if (longest := (cuts - panel.starts).max()) < self.horizon + 2:
+            raise ValueError(
+                f"A horizon of {self.horizon} needs a series of at least {self.horizon + 2} steps; "
+                f"the longest, {panel.name((cuts - panel.starts).argmax())}, has {longest}."
+            )
+        return panel, origins.cut_tails(panel, self.validation_fraction) if held else cuts
+
+    def _learn_encoding(self, panel: Panel, cuts: Slots) -> ForecastEncoding:
+        if self.calendar and panel.clock.unit == "number":
+            raise ValueError("calendar has no effect unless the times are dates; leave it out.")
+        season = self.season or panel.clock.season
+        season = season or find_season(
+            [panel.values[a:b] for a, b in zip(panel.starts, cuts, strict=True)]
+        )
+        tuned = self.preset == "tuned"
+        calendar = tuned if self.calendar is None else self.calendar
+        return ForecastEncoding.learn(panel, cuts, int(season), calendar=calendar, scale=tuned)
+
+    def _run(
+        self,
+        settings: Self,
+        folds: Folds[Any],
+        networks: Any,
+        tie_to: Any,
+        started: float | None = None,
+    ) -> Run:
+        positions = 1 if self.preset == "tuned" else settings.lookback
+        members = folds.members(networks, tie_to)
+        return self._train(
+            settings, members, origins.ForecastLoss(), positions=positions, started=started
+        )
+
+    def _read(self, frame: pd.DataFrame, future: Any = None) -> EncodedPanel:
+        encoding = self.encoding_
+        panel = Panel.read(frame, encoding.roles, self.settings_["horizon"], encoding.clock)
+        return EncodedPanel(encoding, panel, None if future is None else as_long_frame(future))
+
+    def _rolling(self, frame: pd.DataFrame, n_origins: int | None) -> tuple[EncodedPanel, Slots]:
+        check_is_fitted(self)
+        if n_origins is not None:
+            check_value("n_origins", n_origins, COUNT)
+        data, lookback = self._read(frame), self.settings_["lookback"]
+        panel = data.panel
+        n_new = self.extent_.n_new_steps(panel)
+        starts = origins.usable(
+            data, backtest.rolling_origins(panel, n_origins, n_new, lookback), panel.ends, lookback
+        )
+        if not len(starts):
+            raise ValueError(
+                f"A backtest needs a horizon of {panel.room} steps and a history before it; the "
+                f"longest, {panel.name(panel.lengths.argmax())}, has {panel.lengths.max()} in all."
+            )
+        owners = panel.owners[starts]
+        if (panel.ends[owners] - starts > n_new[owners]).any():
+            warnings.warn(
+                "The backtest covers times that the model was fitted on, so its scores may flatter.",
+                stacklevel=3,
+            )
+        return data, starts
+
+    def _table(
+        self,
+        frame: pd.DataFrame,
+        data: EncodedPanel,
+        starts: Slots,
+        name: str,
+        level: float | None,
+        more: dict[str, Any] | None = None,
+    ) -> pd.DataFrame:
+        """A row for each origin and step, with the forecast under `name`."""
+        median, spread = map(
+            np.ravel, _forecast(self.members_, data, starts, self.settings_["lookback"])
+        )
+        columns = [*(more or {}).items(), (name, median)]
+        if level is not None:
+            if self.bands_ is None:
+                raise ValueError(
+                    "Intervals are calibrated on validation steps, and this fit had none. Fit on "
+                    "more than two horizons, with validation_fraction or with X_val."
+                )
+            columns += zip(
+                ("lower", "upper"), self.bands_.interval(median, spread, level), strict=True
+            )
+        table = data.panel.labels((starts[:, None] + np.arange(data.panel.room)).ravel())
+        if time := data.panel.roles.time:
+            table[time] = like_column(table[time], select(frame, [time])[time])
+        for label, values in columns:
+            if label in table:
+                raise ValueError(f"Column {label!r} would clash with one of the output; rename it.")
+            table[label] = values
+        return table
+
+    def _rebuild(self, settings: Self) -> nn.ForecastNetwork:
+        return build_forecast_network(settings, self.encoding_, np.random.default_rng(0))
+
+
+def _forecast(
+    members: Any, data: EncodedPanel, starts: Slots, lookback: int
+) -> tuple[Floats, Floats]:
+    """The members' mean median and spread, each (origins, horizon)."""
+    outputs = mean_outputs(members, data.inputs(starts, lookback), lambda x: x.astype(float))
+    return outputs[..., 0] + data.offsets[data.panel.owners[starts], None], outputs[..., 1]
+
+
+def _calibrate(panel: Panel, starts: Slots, median: Floats, spread: Floats) -> Bands:
+    slots = starts[:, None] + np.arange(panel.room)
+    scores = (panel.values[slots] - median) / np.maximum(spread, np.finfo(float).tiny)
+    is_known = ~np.isnan(scores)
+    scores = scores[is_known].clip(-origins.LARGEST_TARGET, origins.LARGEST_TARGET)
+    return Bands.learn(scores, len(np.unique(slots[is_known])) / panel.room)
+
+
+def _refit_settings(settings: Forecaster, n_epochs: int, spent: float) -> Forecaster:
+    max_time = settings.max_time and max(settings.max_time - spent, 1e-3)
+    changes: dict[str, Any] = {"early_stopping": False, "patience": None, "max_time": max_time}
+    return dataclasses.replace(settings, max_epochs=n_epochs, **changes)

@@ -1,0 +1,144 @@
+"""A network that forecasts a whole horizon at once from a window of the past."""
+
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
+
+from netwright.nn.attention import TransformerEncoder
+from netwright.nn.embedding import Embedding
+from netwright.nn.mlp import MLP
+from netwright.nn.noise import Noise, subkeys
+from netwright.nn.recurrent import Recurrent
+
+N_OUTPUTS = 2  # for each step: the median, and the spread around it
+N_LEVEL_FEATURES = 1
+MOST_SEASONS = 3
+
+
+class Covariates(NamedTuple):
+    """Columns beside the target."""
+
+    numbers: Any
+    codes: Any
+
+
+class ForecastInputs(NamedTuple):
+    """What is known at the origin of a forecast."""
+
+    values: Any  # (batch, lookback), less `offset`, with NaN for gaps
+    age: Any  # how many of those steps, from the end, belong to the series
+    offset: Any
+    least_scale: Any
+    static: Covariates  # (batch, columns)
+    past: Covariates  # (batch, lookback, columns)
+    known: Covariates  # (batch, lookback + horizon, columns)
+
+
+class Forecast(NamedTuple):
+    """A forecast in its window's units: a value is `centre + scale x`."""
+
+    median: Float[Array, "batch horizon"]
+    spread: Float[Array, "batch horizon"]
+    centre: Float[Array, "batch 1"]
+    scale: Float[Array, "batch 1"]
+
+
+class ForecastNetwork(eqx.Module):
+    """An encoder reads the window in patches, and `head` turns its summary into the horizon.
+
+    If it `scales`, each window is in units of its own mean and mean deviation, and `head` sees it
+    whole as well. `per_step` corrects each step by what is known of it: its covariates, and the
+    values at the same point of earlier seasons.
+    """
+
+    embeddings: tuple[Embedding | None, ...]  # of the static, the past and the known codes
+    input_noise: tuple[Noise, ...]
+    encoder: Recurrent | TransformerEncoder
+    head: MLP
+    per_step: MLP | None
+    patch: int = eqx.field(static=True)
+    season: int = eqx.field(static=True)
+    scales: bool = eqx.field(static=True)
+
+    def __call__(self, inputs: ForecastInputs) -> Float[Array, "batch horizon 2"]:
+        """The median and the spread, in the units of `inputs.values`."""
+        median, spread, centre, scale = self.forecast(inputs)
+        return jnp.stack([centre + scale * median, scale * spread], -1)
+
+    def forecast(
+        self,
+        inputs: ForecastInputs,
+        *,
+        mask: Bool[Array, "batch"] | None = None,
+        key: PRNGKeyArray | None = None,
+    ) -> Forecast:
+        """The forecast in each window's own units."""
+        (n_windows, lookback), keys = inputs.values.shape, subkeys(key)
+        exists = jnp.arange(lookback, 0, -1)[None] <= inputs.age[:, None]
+        exists = exists if mask is None else exists & mask[:, None]
+        is_seen = exists & ~jnp.isnan(inputs.values)
+        centre, scale = self._units(inputs, is_seen)
+        z = jnp.where(is_seen, (inputs.values - centre) / scale, 0)
+        for noise in self.input_noise:
+            z = jnp.where(is_seen, noise(z, key=next(keys)), 0)
+        static, past, known = map(
+            _embed, self.embeddings, (inputs.static, inputs.past, inputs.known)
+        )
+
+        steps = jnp.dstack([z, is_seen, past, known[:, :lookback]])
+        seen = [self._summarise(steps, exists, next(keys)), static]
+        if self.scales:  # how far the level lies from 0, which tells how much it can still fall
+            level = centre + inputs.offset[:, None]
+            seen += [z, is_seen, level / (abs(level) + 10 * scale)]
+        outputs = self.head(jnp.hstack(seen), mask=mask, key=next(keys))
+        outputs = outputs.reshape(n_windows, -1, known.shape[1] - lookback)
+
+        median, spread = outputs[:, 0], outputs[:, 1]
+        if self.per_step is not None:
+            lags = seasonal_lags(lookback, median.shape[1], self.season)
+            features = [
+                outputs[:, N_OUTPUTS:].mT,
+                known[:, lookback:],
+                z[:, lags],
+                is_seen[:, lags],
+            ]
+            flat = jnp.concatenate(features, -1).reshape(median.size, -1)
+            change = self.per_step(flat).reshape(*median.shape, N_OUTPUTS)
+            median, spread = median + change[..., 0], spread + change[..., 1]
+        return Forecast(median, jax.nn.softplus(spread), centre, scale)
+
+    def _units(self, inputs: ForecastInputs, is_seen: Array) -> tuple[Array, Array]:
+        def mean(x: Array) -> Array:
+            total = jnp.where(is_seen, x, 0).sum(1, keepdims=True)
+            return total / jnp.maximum(is_seen.sum(1, keepdims=True), 1)
+
+        if not self.scales:
+            return jnp.zeros((len(is_seen), 1)), jnp.ones((len(is_seen), 1))
+        centre = mean(inputs.values)
+        scale = jnp.maximum(mean(abs(inputs.values - centre)), inputs.least_scale[:, None])
+        return centre, jnp.where(scale > 0, scale, 1)
+
+    def _summarise(self, steps: Array, exists: Array, key: PRNGKeyArray | None) -> Array:
+        spare = ((0, 0), (-steps.shape[1] % self.patch, 0))
+        steps = jnp.pad(jnp.where(exists[..., None], steps, 0), (*spare, (0, 0)))
+        mask = jnp.pad(exists, spare)[:, self.patch - 1 :: self.patch]
+        patches = steps.reshape(*mask.shape, -1)
+        if isinstance(self.encoder, Recurrent):
+            return self.encoder(patches, mask=mask, key=key)[0][:, -1]
+        return self.encoder(patches, mask=mask, key=key)[:, -1]
+
+
+def seasonal_lags(lookback: int, horizon: int, season: int) -> Any:
+    """(horizon, seasons): the steps of the window at the same point of a season as each to come."""
+    n_seasons = min(MOST_SEASONS, lookback // season) if season > 1 else 0
+    return lookback + np.arange(horizon)[:, None] % season - season * np.arange(1, n_seasons + 1)
+
+
+def _embed(embedding: Embedding | None, covariates: Covariates) -> Array:
+    if embedding is None:
+        return covariates.numbers
+    return jnp.concatenate([covariates.numbers, embedding(covariates.codes).sum(-2)], -1)

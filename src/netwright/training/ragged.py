@@ -1,0 +1,159 @@
+"""Sequences of any lengths, and batches of them that spend little work on padding."""
+
+import heapq
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netwright.training.sources import Batches, Examples, Pass, Source, Windows
+
+SHORTEST_BUCKET = 8
+RUNS_PER_PASS, LONGEST_RUN = 32, 8  # a run of batches from one bucket takes one call
+
+Lengths = NDArray[np.int32]
+
+
+@dataclass(frozen=True, eq=False)
+class Ragged:
+    """Sequences that lie in one array of steps. Picking some of them copies no step."""
+
+    steps: NDArray[Any]  # (steps, channels)
+    starts: NDArray[np.intp]
+    lengths: Lengths
+    channels: tuple[str, ...] = ()  # their names, if they have any
+
+    @staticmethod
+    def end_to_end(steps: NDArray[Any], lengths: Any, channels: Sequence[str] = ()) -> "Ragged":
+        """Sequences of these lengths, one after another in `steps`."""
+        lengths = np.asarray(lengths, np.int32)
+        return Ragged(steps, np.cumsum(lengths, dtype=np.intp) - lengths, lengths, tuple(channels))
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of sequences."""
+        return (len(self.lengths),)
+
+    def __getitem__(self, rows: Any) -> "Ragged":
+        return replace(self, starts=self.starts[rows], lengths=self.lengths[rows])
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        return (self.steps[at : at + n] for at, n in zip(self.starts, self.lengths, strict=True))
+
+    def packed(self) -> "Ragged":
+        """The same sequences, end to end, with no other steps."""
+        packed = Ragged.end_to_end(self.steps, self.lengths, self.channels)
+        if self.lengths.sum() == len(self.steps) and np.array_equal(packed.starts, self.starts):
+            return self
+        shifts = np.repeat(self.starts - packed.starts, self.lengths)
+        return replace(packed, steps=self.steps[shifts + np.arange(len(shifts))])
+
+    def padded(self, length: int) -> tuple[Windows, Lengths]:
+        """Each sequence, followed by whatever fills it up to `length`; and the lengths."""
+        return Windows(self.steps, self.starts, length), self.lengths
+
+
+def bucket_lengths(lengths: Lengths, batch_size: int, compile_steps: float) -> list[int]:
+    """The lengths to pad to. Each costs a compile, so it must spare `compile_steps` of padding."""
+    powers = SHORTEST_BUCKET << np.arange(24)
+    ladder = np.union1d(powers, powers * 3 // 2)
+    buckets = dict(
+        zip(*np.unique(ladder[ladder.searchsorted(lengths)], return_counts=True), strict=True)
+    )
+
+    def work(length: int, count: int) -> int:
+        return length * batch_size * -(-count // batch_size)
+
+    def merging_cost(short: int, long: int) -> int:
+        apart = work(short, buckets[short]) + work(long, buckets[long])
+        return work(long, buckets[short] + buckets[long]) - apart
+
+    while len(buckets) > 1:
+        short, long = min(pairwise(buckets), key=lambda pair: merging_cost(*pair))
+        if merging_cost(short, long) > compile_steps:
+            break
+        buckets[long] += buckets.pop(short)
+    return list(map(int, buckets))
+
+
+@dataclass(frozen=True, eq=False)
+class _OfSequences(Source):
+    examples: Examples  # of (Ragged, targets)
+
+    def known_weights(self) -> NDArray[Any] | None:
+        return self.examples.known_weights()
+
+
+@dataclass(frozen=True, eq=False)
+class Buckets(_OfSequences):
+    """Each sequence padded to the first of `lengths` that holds it. The buckets take turns."""
+
+    lengths: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def batches(self, how: Pass) -> list[Batches]:
+        (sequences, targets), rows = self.examples.data, self.examples.positions()
+        places = np.searchsorted(self.lengths, sequences.lengths[rows])
+        runs = []
+        for place, length in enumerate(self.lengths):
+            data = (sequences.padded(length), targets)
+            runs += Examples(data, self.examples.weights, rows[places == place]).batches(how)
+        if how.rng is None or len(runs) == 1:
+            return runs
+        size = int(np.clip(len(rows) // (how.batch_size * RUNS_PER_PASS), 1, LONGEST_RUN))
+        runs = [
+            Batches(examples, batches[at : at + size])
+            for examples, batches in runs
+            for at in range(0, len(batches), size)
+        ]
+        return [runs[place] for place in how.rng.permutation(len(runs))]
+
+
+@dataclass(frozen=True, eq=False)
+class Pieces(_OfSequences):
+    """Each sequence cut into pieces of `length`, which follow one another in a row of the batch.
+
+    An example is a piece, its sequence's target, and whether it is the first and the last piece.
+    """
+
+    length: int
+
+    def __len__(self) -> int:
+        return int(self._counts(self.examples.positions()).sum())
+
+    def batches(self, how: Pass) -> Iterator[Batches]:
+        (sequences, targets), weights = self.examples.data, self.examples.weights
+        order = self.examples.positions()
+        order = order if how.rng is None else how.rng.permutation(order)
+        counts = self._counts(order)
+        owners = np.repeat(order, counts)
+        index = np.arange(len(owners)) - np.repeat(np.cumsum(counts) - counts, counts)
+        left = sequences.lengths[owners] - index * self.length
+        pieces = Windows(
+            sequences.steps, sequences.starts[owners] + index * self.length, self.length
+        )
+        inputs = (pieces, np.minimum(left, self.length).astype(np.int32))
+        data = (inputs, targets[owners], index == 0, left <= self.length)
+
+        lanes, first_steps = np.repeat(_queue(counts, how.batch_size), counts, axis=0).T
+        rows = np.full(((first_steps + index).max() + 1, how.batch_size), -1, np.intp)
+        rows[first_steps + index, lanes] = np.arange(len(owners))
+        yield Batches(Examples(data, None if weights is None else weights[owners]), rows)
+
+    def _counts(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
+        return np.maximum(1, -(-self.examples.data[0].lengths[rows] // self.length))
+
+
+def _queue(durations: NDArray[np.intp], n_lanes: int) -> list[tuple[int, int]]:
+    """For each job in turn, the lane that is free first, and from when."""
+    free, places = [(0, lane) for lane in range(n_lanes)], []
+    for duration in durations.tolist():
+        start, lane = free[0]
+        heapq.heapreplace(free, (start + duration, lane))
+        places.append((lane, start))
+    return places
