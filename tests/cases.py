@@ -1,12 +1,23 @@
 """One case for each estimator. An estimator joins the contract suite by adding one here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import jax
 import numpy as np
 import pandas as pd
 
-from netwright import MLPClassifier, MLPRegressor
+from netwright import (
+    Forecaster,
+    LanguageModel,
+    MLPClassifier,
+    MLPRegressor,
+    SequenceClassifier,
+    SequenceRegressor,
+)
+from netwright.estimators import origins
+from netwright.estimators.supervised import SupervisedEstimator
+from netwright.training import Batch
 
 
 def customers(n_rows, seed=0):
@@ -34,23 +45,75 @@ def classes_of_customers(n_rows, seed=0):
     return X, pd.cut(value, [-np.inf, -0.5, 0.5, np.inf], labels=["low", "mid", "top"]).astype(str)
 
 
+def signals(n_rows, seed=0):
+    """Two channels of 6 to 12 steps, with gaps, and a number that depends on their order."""
+    rng = np.random.default_rng(seed)
+    slopes, X = rng.normal(size=n_rows), []
+    for slope in slopes:
+        steps = rng.normal(0, 0.3, (rng.integers(6, 13), 2))
+        steps[:, 0] += slope * np.linspace(-1, 1, len(steps))
+        steps[rng.random(len(steps)) < 0.1, 1] = np.nan
+        X.append(100 + 5 * steps)
+    return X, pd.Series(slopes, name="slope")
+
+
+def reviews(n_rows, seed=0):
+    """Texts whose class hangs on a word, and on whether "not" comes just before it."""
+    rng = np.random.default_rng(seed)
+    filler = ["the", "film", "was", "really", "plot", "очень", "映画", "and", "it", "!"]
+    is_good, is_negated, X = rng.random(n_rows) < 0.5, rng.random(n_rows) < 0.3, []
+    for good, negated in zip(is_good, is_negated, strict=True):
+        words = list(rng.choice(filler, rng.integers(2, 6)))
+        verdict = rng.choice(["great", "Fine"] if good else ["dull", "awful"])
+        words.insert(rng.integers(len(words)), f"not {verdict}" if negated else verdict)
+        X.append(" ".join(words))
+    is_slip = rng.random(n_rows) < 0.05
+    return X, pd.Series(np.where(is_good ^ is_negated ^ is_slip, "good", "bad"), name="verdict")
+
+
+def shops(n_rows, seed=0):
+    """Daily sales, with a weekly pattern and a trend, in shops of 100 days or fewer each."""
+    rng = np.random.default_rng(seed)
+    shop, day = np.divmod(np.arange(n_rows), 100)
+    size = rng.uniform(10, 1000, shop[-1] + 1)[shop]
+    sales = size * (1 + 0.3 * (day % 7 > 4) + 0.004 * day + rng.normal(0, 0.04, n_rows))
+    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")
+    return pd.DataFrame({"shop": 1000 * seed + shop, "date": dates, "sales": sales}), None
+
+
+def sentences(n_rows, seed=0):
+    rng = np.random.default_rng(seed)
+    parts = (["the cat", "a dog", "my émigré"], ["sees", "likes"], ["us.", "rain.", "the zoo!"])
+    return [" ".join(map(rng.choice, parts)) for _ in range(n_rows)], None
+
+
 @dataclass(frozen=True)
 class Case:
     estimator: type
     data: Callable  # (rows, seed) -> X, y
     outputs: Callable  # (model, X) -> real numbers, a row for each example
     loss: Callable  # (model, X, y) -> the loss as `history_` reports it
-    magnify: Callable  # X -> the same, with its numbers times 1,000
+    magnify: Callable  # X -> the same, with its numbers times 1,000 or its text changed
     good_score: float
+    small: dict  # options for a quick fit
+    needed: dict = field(default_factory=dict)  # options without a default
 
     @property
     def name(self):
         return self.estimator.__name__
 
+    @property
+    def has_targets(self):
+        return issubclass(self.estimator, SupervisedEstimator)
+
     def make(self, **options):
         """A quick estimator. Tests that change only rates share its compiled programs."""
-        quick = {"n_members": 2, "max_epochs": 4, "hidden_layer_sizes": (16,), "random_state": 0}
-        return self.estimator(**quick | options)
+        quick = {"n_members": 2, "max_epochs": 4, "random_state": 0}
+        return self.estimator(**self.needed | quick | self.small | options)
+
+    def validating(self, X, y):
+        """The arguments of `fit` for validating on this data."""
+        return {"X_val": X, "y_val": y} if self.has_targets else {"X_val": X}
 
 
 def _log_loss(model, X, y):
@@ -66,6 +129,23 @@ def _magnify_table(X):
     return X.assign(spend=X.spend * 1000, age=X.age * 1000)
 
 
+def _forecasts(model, X):
+    return model.predict(X).sales.to_numpy() / X.groupby("shop").sales.mean().to_numpy().repeat(5)
+
+
+def _forecast_loss(model, X, y):
+    data, lookback = model._read(X), model.settings_["lookback"]
+    starts = origins.validation_origins(data, data.panel.starts, lookback)
+    examples = origins.examples_at(data, starts, lookback, data.values)
+    batch = Batch(jax.tree.map(lambda x: x[:], examples.data), starts > 0, None, None)
+    values, is_known, _ = jax.jit(origins.ForecastLoss())(model.network_, batch)
+    return np.asarray(values)[np.asarray(is_known)].mean()
+
+
+def _cross_entropies(model, X):
+    return np.array([model.cross_entropy(text) for text in X[:20]])
+
+
 CASES = [
     Case(
         MLPClassifier,
@@ -74,6 +154,7 @@ CASES = [
         _log_loss,
         _magnify_table,
         good_score=0.8,
+        small={"hidden_layer_sizes": (16,)},
     ),
     Case(
         MLPRegressor,
@@ -82,5 +163,43 @@ CASES = [
         _scaled_squared_error,
         _magnify_table,
         good_score=0.93,
+        small={"hidden_layer_sizes": (16,)},
+    ),
+    Case(
+        SequenceClassifier,
+        reviews,
+        SequenceClassifier.predict_proba,
+        _log_loss,
+        lambda X: [text.replace("not", "never") for text in X],
+        good_score=0.88,
+        small={"hidden_size": 8, "bidirectional": False, "input_noise": 0.0},
+    ),
+    Case(
+        SequenceRegressor,
+        signals,
+        SequenceRegressor.predict,
+        _scaled_squared_error,
+        lambda X: [steps * 1000 for steps in X],
+        good_score=0.93,
+        small={"hidden_size": 8, "bidirectional": False, "cell": "lstm"},
+    ),
+    Case(
+        Forecaster,
+        shops,
+        _forecasts,
+        _forecast_loss,
+        lambda X: X.assign(sales=X.sales * np.where(X.index % 2, 1000, 1)),
+        good_score=-22,
+        small={"hidden_size": 8, "lookback": 21},
+        needed={"horizon": 5, "series": "shop"},
+    ),
+    Case(
+        LanguageModel,
+        sentences,
+        _cross_entropies,
+        lambda model, X, y: model.cross_entropy(X),
+        lambda X: [text.upper() for text in X],
+        good_score=-0.2,
+        small={"hidden_size": 16, "truncate": 16},
     ),
 ]

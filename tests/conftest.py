@@ -1,3 +1,4 @@
+import os
 import signal
 from contextlib import contextmanager
 
@@ -5,12 +6,24 @@ import jax
 import pytest
 from hypothesis import settings
 
+# Compiling takes most of the suite's time. Processes that the tests start inherit this.
+os.environ["XLA_FLAGS"] = f"--xla_backend_optimization_level=0 {os.environ.get('XLA_FLAGS', '')}"
+
 # Implicit broadcasting hides mistakes in shapes; the compile cache is the user's own.
 jax.config.update("jax_numpy_rank_promotion", "raise")
 jax.config.update("jax_enable_compilation_cache", False)
+jax.config.update("jax_num_cpu_devices", 2)  # however many cores the machine has
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share compiled programs share a process: those of a file and an estimator."""
+    for item in items:
+        case = item.callspec.params.get("case") if hasattr(item, "callspec") else None
+        item.add_marker(pytest.mark.xdist_group(item.path.stem + getattr(case, "name", "")))
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """What every estimator promises."""
 
+import os
 import pickle
 import random
 import signal
@@ -27,6 +28,15 @@ def case(request):
     return request.param
 
 
+with_targets = pytest.mark.parametrize(
+    "case", [case for case in CASES if case.has_targets], ids=lambda case: case.name
+)
+REGULARISERS = (
+    *("dropout", "input_dropout", "input_noise", "hidden_noise", "weight_noise"),
+    *("l2", "weight_decay"),
+)
+
+
 @pytest.fixture
 def data(case):
     return case.data(300)
@@ -37,10 +47,10 @@ def test_every_estimator_has_a_case():
 
 
 def test_defaults_learn(case):
-    model = case.estimator(random_state=0).fit(*case.data(600))
+    model = case.estimator(random_state=0, **case.needed).fit(*case.data(600))
     assert model.score(*case.data(500, 1)) > case.good_score
     assert {"learning_rate", "batch_size", "n_members", "max_epochs"} <= set(model.settings_)
-    assert model.get_params() == case.estimator(random_state=0).get_params()
+    assert model.get_params() == case.estimator(random_state=0, **case.needed).get_params()
 
 
 def test_history_has_a_row_for_each_epoch(case, data):
@@ -74,20 +84,10 @@ def test_an_unseeded_fit_can_be_repeated(case, data):
     assert eqx.tree_equal(first.network_, again.network_)
 
 
-@pytest.mark.parametrize(
-    "option",
-    [
-        "dropout",
-        "input_dropout",
-        "input_noise",
-        "hidden_noise",
-        "weight_noise",
-        "l2",
-        "weight_decay",
-    ],
-)
+@pytest.mark.parametrize("option", REGULARISERS)
 def test_regularisers_act_in_training_only(case, data, option):
-    weak, strong = (case.make(**{option: value}).fit(*data) for value in (0.0, 0.9))
+    none = dict.fromkeys(REGULARISERS, 0.0)
+    weak, strong = (case.make(**none | {option: value}).fit(*data) for value in (0.0, 0.9))
     assert_array_equal(case.outputs(strong, data[0]), case.outputs(strong, data[0]))
     assert not np.allclose(case.outputs(weak, data[0]), case.outputs(strong, data[0]), atol=1e-3)
 
@@ -96,27 +96,30 @@ def test_best_epoch_survives_the_end_of_training_and_a_file(case, tmp_path):
     (X, y), validation = case.data(33), case.data(200, 1)
     options = {"norm": "batch", "n_members": 1, "batch_size": 32, "averaging": 0.0}
     model = case.make(max_epochs=80, patience=500, learning_rate=0.03, **options)
-    model.fit(X, y, X_val=validation[0], y_val=validation[1]).save(tmp_path / "model.nw")
+    model.fit(X, y, **case.validating(*validation)).save(tmp_path / "model.nw")
     assert model.best_epoch_ < len(model.history_) == 80
     loaded = netwright.load(tmp_path / "model.nw")
     assert_allclose(case.loss(loaded, *validation), model.history_.validation_loss.min(), rtol=1e-4)
-    assert_allclose(case.outputs(model, X[:1]), case.outputs(model, X)[:1], atol=1e-5)
+    if case.has_targets:
+        assert_allclose(case.outputs(model, X[:1]), case.outputs(model, X)[:1], atol=1e-5)
 
 
 def test_validation_data_reaches_no_scaler_and_no_weight(case, data):
     X_val, y_val = case.data(50, 1)
-    usual = case.make(max_epochs=1).fit(*data, X_val=X_val, y_val=y_val)
-    huge = case.make(max_epochs=1).fit(*data, X_val=case.magnify(X_val), y_val=y_val)
+    usual = case.make(max_epochs=1).fit(*data, **case.validating(X_val, y_val))
+    huge = case.make(max_epochs=1).fit(*data, **case.validating(case.magnify(X_val), y_val))
     assert usual.history_.validation_loss[1] != huge.history_.validation_loss[1]
     assert_array_equal(case.outputs(usual, X_val), case.outputs(huge, X_val))
 
 
+@with_targets
 def test_column_shaped_target_gives_the_same_fit(case, data):
     X, y = data
     flat, column = case.make().fit(X, y), case.make().fit(X, np.asarray(y)[:, None])
     assert_array_equal(case.outputs(flat, X), case.outputs(column, X))
 
 
+@with_targets
 def test_rows_of_weight_zero_are_as_good_as_absent(case, data):
     X, y = data
     weighted = case.make().fit(X, y, sample_weight=np.arange(300) < 250)
@@ -125,6 +128,7 @@ def test_rows_of_weight_zero_are_as_good_as_absent(case, data):
     )
 
 
+@with_targets
 def test_a_row_predicts_alike_alone_and_among_many(case, data):
     model, (X, _) = case.make().fit(*data), case.data(2100, 1)
     assert_allclose(case.outputs(model, X[-1:]), case.outputs(model, X)[-1:], atol=1e-5)
@@ -149,7 +153,8 @@ def test_ctrl_c_keeps_the_best_model(case, data, ctrl_c):
     assert model.stop_reason_ == "interrupted"
     assert 30 <= len(model.history_) <= 32
     assert model.best_epoch_ == model.history_.validation_loss.idxmin()
-    assert model.score(*data) > 0.7
+    later, untrained = case.data(300, 1), case.make(learning_rate=1e-9).fit(*data)
+    assert model.score(*later) > untrained.score(*later)
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
@@ -175,13 +180,14 @@ def test_tying_pulls_towards_the_other_model(case, data):
 
 
 def test_a_search_over_rates_and_sizes_of_data_compiles_once(case, compiles):
-    case.make(l2=0.0, dropout=0.0).fit(*case.data(300)).predict(case.data(5)[0])
-    case.make(l2=0.0, dropout=0.0).fit(*case.data(300)).predict(case.data(600)[0])
+    model = case.make(l2=0.0, dropout=0.0).fit(*case.data(300))
+    for n_rows in (1, 3000):
+        case.outputs(model, case.data(n_rows)[0])
     with compiles() as compiled:
         for seed, n_rows in enumerate((301, 310, 320)):
             rates = {"learning_rate": 0.01 / (1 + seed), "l2": seed / 100, "dropout": seed / 10}
             model = case.make(random_state=seed, **rates).fit(*case.data(n_rows, seed))
-            model.predict(case.data(1 + 700 * seed)[0])
+            case.outputs(model, case.data(1 + 700 * seed)[0])
     assert compiled == []
 
 
@@ -193,14 +199,15 @@ def test_a_saved_model_predicts_the_same_bits_in_a_new_process(case, data, tmp_p
         "import pickle, numpy, netwright; outputs, X = pickle.load(open('job', 'rb'));"
         "numpy.save('outputs', outputs(netwright.load('model.nw'), X))"
     )
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    with_tests = os.environ | {"PYTHONPATH": str(SAMPLES.parents[1])}
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=with_tests, check=True)
     assert_array_equal(np.load(tmp_path / "outputs.npy"), case.outputs(model, data[0]))
 
     loaded = netwright.load(tmp_path / "model.nw")
     assert loaded.get_params() == model.get_params()
     assert loaded.settings_ == model.settings_
     assert loaded.history_.equals(model.history_)
-    assert set(vars(loaded)) == set(vars(model)) - {"validation_"}
+    assert set(vars(loaded)) == set(vars(model)) - {"validation_", "validation_scores_"}
 
 
 def test_options_that_are_code_do_not_stop_a_save(case, data, tmp_path):
@@ -214,7 +221,7 @@ def test_options_that_are_code_do_not_stop_a_save(case, data, tmp_path):
 def test_the_saved_sample_still_opens(case):
     model = netwright.load(SAMPLES / f"{case.name}.nw")
     kept = np.load(SAMPLES / f"{case.name}.npy")
-    assert_allclose(case.outputs(model, case.data(len(kept), 1)[0]), kept, atol=1e-5)
+    assert_allclose(case.outputs(model, case.data(20, 1)[0]), kept, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def fit_sequence(
     Parameters
     ----------
     file
-        A .ts file; a table with a row for each sequence; or, with --id, one with a row for each step.
+        A .ts file, or a table with a row for each sequence or, with --id, for each step.
     output
         The model file to write. By default a new one, named after the file.
     """

@@ -1,6 +1,6 @@
 """The frequency of a set of series: inferring it, counting steps by it, and naming later times."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timezone
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
@@ -18,11 +18,9 @@ LEAST_SHARE_OF_STEPS = 0.05  # of the intervals, that must be as short as the st
 # "local time" is that of the wall clock, on which a day has 24 hours even as summer time begins.
 Unit = Literal["number", "time", "local time", "business day", "month"]
 
-_MONTH_ANCHORS = {
-    "start": pd.offsets.MonthBegin(0),
-    "end": pd.offsets.MonthEnd(0),
-    "business start": pd.offsets.BMonthBegin(0),
-    "business end": pd.offsets.BMonthEnd(0),
+_BUSINESS_ANCHORS = {
+    "first weekday": pd.offsets.BMonthBegin(0),
+    "last weekday": pd.offsets.BMonthEnd(0),
 }
 
 
@@ -32,19 +30,18 @@ class Clock:
 
     unit: Unit
     step: float = 1
-    anchor: str | None = None  # where in its month a time lies, if not on a day of the same number
+    anchor: int | str | None = None  # the day of the month, 31 for the last, if all share one
     zone: str | None = None
 
     @staticmethod
     def learn(times: pd.Index, follows: NDArray[np.bool_]) -> "Clock":
-        """The coarsest clock for sorted, distinct `times`, each of which `follows` one or is first."""
+        """The coarsest clock for series in order of time; each but a first time `follows`."""
         if not follows.any():
             raise ValueError("No series has two different times.")
         unit: Unit = "number"
-        anchor = zone = None
+        zone = None
         if isinstance(times, pd.DatetimeIndex):
             unit = _date_unit(times, follows)
-            anchor = _anchor(times.tz_localize(None)) if unit == "month" else None
             zone = str(times.tz) if isinstance(times.tz, ZoneInfo | timezone) else None
         intervals = _intervals(Clock(unit).ticks(times), follows)
         step = (
@@ -59,7 +56,7 @@ class Clock:
                 f"The times keep to no one frequency: {show_time(odd)} is out of step. Correct it, "
                 "or round the times to a regular grid."
             )
-        return Clock(unit, step.item(), anchor, zone)
+        return Clock(unit, step.item(), zone=zone)
 
     def adopt(self, times: pd.Index) -> pd.Index:
         """`times` in the zone of training, or a ValueError if they are of the other kind."""
@@ -67,6 +64,15 @@ class Clock:
             kind = "numbers" if self.unit == "number" else "dates"
             raise ValueError(f"The times must be {kind}, as they were in training.")
         return times.tz_convert(self.zone) if self.zone and times.tz else times
+
+    def anchored(self, times: pd.Index) -> "Clock":
+        """This clock, with months that fall on the day on which `times` do."""
+        if self.unit != "month":
+            return self
+        days = times.tz_localize(None).normalize().unique()
+        choices = (self.anchor, 31, int(days.day.max()), *_BUSINESS_ANCHORS)
+        fitting = (a for a in choices if a and (_in_month(days, a) == days).all())
+        return replace(self, anchor=next(fitting, None))
 
     def ticks(self, times: pd.Index) -> NDArray[Any]:
         """The times in this clock's unit."""
@@ -97,11 +103,10 @@ class Clock:
         local = times.tz_localize(None)
         days = local.to_numpy().astype("M8[D]")
         if self.unit == "month":
-            later = self._in_month(local, days.astype("M8[M]") + ticks) + (
-                local - local.normalize()
-            )
+            months = pd.DatetimeIndex((days.astype("M8[M]") + ticks).astype("M8[s]"))
+            later = _in_month(months, self.anchor or local.day) + (local - local.normalize())
         elif self.unit == "business day":
-            later = local + (np.busday_offset(days, ticks) - days)
+            later = local + (np.busday_offset(days, ticks.astype(int)) - days)
         else:
             later = local + pd.to_timedelta(ticks, "us")
         summer = np.ones(len(later), bool)
@@ -134,11 +139,13 @@ class Clock:
             count /= sizes[name]
         return f"{count:g} {name}{'s' * (count != 1)}"
 
-    def _in_month(self, like: pd.DatetimeIndex, months: NDArray[Any]) -> pd.DatetimeIndex:
-        firsts = pd.DatetimeIndex(months.astype("M8[s]"))
-        if self.anchor is not None:
-            return firsts + _MONTH_ANCHORS[self.anchor]
-        return firsts + pd.to_timedelta(np.minimum(like.day, firsts.days_in_month) - 1, "D")
+
+def _in_month(days: pd.DatetimeIndex, anchor: Any) -> pd.DatetimeIndex:
+    """The day in each one's month that `anchor` names, or the month's last if it is too short."""
+    firsts = days - pd.to_timedelta(days.day - 1, "D")
+    if isinstance(anchor, str):
+        return firsts + _BUSINESS_ANCHORS[anchor]
+    return firsts + pd.to_timedelta(np.minimum(anchor, days.days_in_month) - 1, "D")
 
 
 def _intervals(ticks: NDArray[Any], follows: NDArray[np.bool_]) -> NDArray[Any]:
@@ -158,7 +165,7 @@ def _date_unit(times: pd.DatetimeIndex, follows: NDArray[np.bool_]) -> Unit:
     step = np.gcd.reduce(local)
     if local.min() >= 25 * DAY and intervals("month").all():
         same_day = not _intervals(times.day.to_numpy(), follows).any()
-        if same_day or step < 7 * DAY or _anchor(times.tz_localize(None)):
+        if same_day or step < 7 * DAY or Clock("month").anchored(times).anchor:
             return "month"
     if (
         step == DAY
@@ -168,8 +175,3 @@ def _date_unit(times: pd.DatetimeIndex, follows: NDArray[np.bool_]) -> Unit:
         return "business day"
     by_wall_clock = not step % DAY or step > np.gcd.reduce(intervals("time"))
     return "local time" if by_wall_clock and local.min() > 0 else "time"
-
-
-def _anchor(local: pd.DatetimeIndex) -> str | None:
-    days = local.normalize().unique()
-    return next((name for name, roll in _MONTH_ANCHORS.items() if days.equals(days + roll)), None)

@@ -81,14 +81,15 @@ class ForecastEncoding:
     ) -> "ForecastEncoding":
         """The encoding of each series's rows before its cut."""
         rows = panel.rows.iloc[np.flatnonzero(panel.slots < cuts[panel.owners[panel.slots]])]
-        roles, duration, cycles = panel.roles, panel.clock.duration, ()
+        roles, duration = panel.roles, panel.clock.duration
+        cycles: tuple[str, ...] = ()
         if calendar and duration is not None:
             # A cycle that is seen less than twice could only be learned by heart.
             span = duration * int((cuts - panel.starts).max())
             cycles = tuple(name for name, (n, _) in CYCLES.items() if 2 * duration <= n <= span / 2)
         groups = (roles.static, roles.past, roles.known_future)
-        covariates = [CovariateEncoding.learn(rows, names, scale=scale) for names in groups]
-        return ForecastEncoding(roles, panel.clock, season, cycles, *covariates, scales=scale)
+        static, past, known = (CovariateEncoding.learn(rows, g, scale=scale) for g in groups)
+        return ForecastEncoding(roles, panel.clock, season, cycles, static, past, known, scale)
 
     @property
     def sizes(self) -> list[tuple[int, int]]:

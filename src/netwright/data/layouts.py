@@ -104,7 +104,7 @@ class WideLayout:
 
 @dataclass(frozen=True)
 class LongLayout:
-    """A row for each step, and a column for each channel. Sequences keep their first rows' order."""
+    """A row for each step and a column for each channel. Sequences keep the table's order."""
 
     id: str
     time: str | None

@@ -46,7 +46,7 @@ class Panel:
         order = _in_order(rows, roles, keys, owners, times)
         rows, owners, times = rows.iloc[order], owners[order], times[order]
         follows = np.diff(owners, prepend=-1) == 0
-        clock = clock or Clock.learn(times, follows)
+        clock = (clock or Clock.learn(times, follows)).anchored(times)
 
         lasts = np.flatnonzero(np.append(~follows[1:], True))
         steps, is_off = clock.count_steps(times, times[lasts][owners])
@@ -126,7 +126,7 @@ class Panel:
             widest = np.argmax(intervals * follows)
             raise ValueError(
                 f"In {step}, {self.name(owners[widest])} has a gap of {intervals[widest]:,} before "
-                f"row {self.rows.index[widest] + 1}, at {show_time(times[widest])}. Correct the time."
+                f"row {self.rows.index[widest] + 1}, at {show_time(times[widest])}. Correct it."
             )
         if follows.sum() >= LEAST_INTERVALS_TO_JUDGE and intervals[follows].min() > 1:
             raise ValueError(f"The model forecasts in {step}, and no two rows are that close.")

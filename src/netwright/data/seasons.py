@@ -33,5 +33,6 @@ def _autocorrelation(values: NDArray[np.float64], n_lags: int) -> NDArray[np.flo
     residuals = np.zeros(len(values) + n_lags)
     residuals[steps] = known - np.polynomial.Polynomial.fit(steps, known, 2)(steps)
     products = np.fft.irfft(abs(np.fft.rfft(residuals)) ** 2, len(residuals))[:n_lags]
+    overlaps = np.maximum(1 - np.arange(n_lags) / len(values), 0.5)  # fewer pairs at longer lags
     is_noise = products[0] <= 1e-20 * (known**2).sum()
-    return np.zeros(n_lags) if is_noise else products / products[0]
+    return np.zeros(n_lags) if is_noise else products / products[0] / overlaps

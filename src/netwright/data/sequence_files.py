@@ -48,7 +48,7 @@ def learn_layout(
     id: str | None = None,
     time: str | None = None,
 ) -> Layout:
-    """How the columns that are not `aside` hold sequences. With an `id` that repeats, it is long."""
+    """How the columns not set `aside` hold sequences. With an `id` that repeats, it is long."""
     text, id, time = (name and find_name(name, cells.columns) for name in (text, id, time))
     inputs = cells.drop(columns=list(set(aside) - {id}))
     if clash := {text, time} & set(aside):

@@ -42,7 +42,7 @@ def as_times(name: str, values: pd.Series) -> pd.Index:
 def in_time_order(
     rows: pd.DataFrame, owners: NDArray[np.intp], times: pd.Index, name: Callable[[int], str]
 ) -> NDArray[np.intp]:
-    """The places of `rows` by owner and time. A copied row counts once; a differing one is an error.
+    """The places of `rows` by owner and time. A copy counts once; a differing row is an error.
 
     `name` gives the owner of the row at a place, for the message.
     """

@@ -55,7 +55,7 @@ class WordEncoding:
     @property
     def n_codes(self) -> int:
         """A power of two, so that folds share their compiled programs."""
-        return 1 << len(self.hashes).bit_length()
+        return max(1024, 1 << len(self.hashes).bit_length())
 
     def describe(self) -> str:
         """What the sequences are made of."""

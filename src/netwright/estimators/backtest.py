@@ -1,16 +1,18 @@
 """Forecasts from past origins, beside what then happened and the seasonal naive forecast."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from netwright.data.forecasting import EncodedPanel
 from netwright.data.panel import Panel, Slots, key_texts
+from netwright.estimators.forecasts import Floats, Forecasts
+from netwright.estimators.origins import usable
+from netwright.options.checks import COUNT, check_value
 
 USUAL_ORIGINS, MOST_ORIGINS = 3, 1000
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +36,17 @@ class Extent:
 
 
 def rolling_origins(
-    panel: Panel, n_origins: int | None, n_new_steps: Floats, lookback: int
+    data: EncodedPanel, trained: Extent, n_origins: int | None, lookback: int
 ) -> Slots:
     """Origins a horizon apart, counted back from each series's end.
 
     By default there are as many as fit after the end of training, leaving a series its lookback
     or half of its steps; or a few, if the series is new or no series has gone on.
     """
+    if n_origins is not None:
+        check_value("n_origins", n_origins, COUNT)
+    panel = data.panel
+    n_new_steps = trained.n_new_steps(panel)
     counts = np.full(len(panel.lengths), n_origins or USUAL_ORIGINS)
     least_history = 1 if n_origins else np.minimum(lookback, -(-panel.lengths // 2))
     if n_origins is None and (n_new_steps >= panel.room).any():
@@ -49,11 +55,21 @@ def rolling_origins(
     counts = np.minimum(counts, (panel.lengths - least_history) // panel.room)
     owners = np.repeat(np.arange(len(counts)), counts)
     n_back = np.cumsum(counts)[owners] - np.arange(len(owners))
-    return panel.ends[owners] - n_back * panel.room
+    origins = usable(data, panel.ends[owners] - n_back * panel.room, panel.ends, lookback)
+    if not len(origins):
+        raise ValueError(
+            f"A backtest needs a horizon of {panel.room} steps and a history before it; the "
+            f"longest, {panel.name(panel.lengths.argmax())}, has {panel.lengths.max()} in all."
+        )
+    if (n_back * panel.room > n_new_steps[owners]).any():
+        message = "The backtest covers times that the model was fitted on, so it may flatter."
+        warnings.warn(message, stacklevel=4)
+    return origins
 
 
-def seasonal_naive(panel: Panel, origins: Slots, season: int) -> Floats:
+def seasonal_naive(forecasts: Forecasts, season: int) -> Floats:
     """(origins, horizon): the last value at the same point of a season, or else the last of all."""
+    panel, origins = forecasts.panel, forecasts.origins
     values = pd.Series(panel.values)
     in_phase = values.groupby([panel.owners, np.arange(len(values)) % season]).ffill().to_numpy()
     slots = origins[:, None] - season + np.arange(panel.room) % season
@@ -63,12 +79,12 @@ def seasonal_naive(panel: Panel, origins: Slots, season: int) -> Floats:
     return np.where(np.isnan(seasonal), last, seasonal)
 
 
-def backtest_scores(panel: Panel, origins: Slots, forecasts: Floats, season: int) -> pd.DataFrame:
+def scores(forecasts: Forecasts, season: int) -> pd.DataFrame:
     """A row for each measure, with columns `model` and `baseline`, the seasonal naive forecast."""
-    truth = panel.values[origins[:, None] + np.arange(panel.room)]
-    both = {"model": forecasts, "baseline": seasonal_naive(panel, origins, season)}
+    panel, origins, truth = forecasts.panel, forecasts.origins, forecasts.truth
+    both = {"model": forecasts.median, "baseline": seasonal_naive(forecasts, season)}
     errors = pd.DataFrame({name: abs(values - truth).ravel() for name, values in both.items()})
-    scores = {"mae": errors.mean(), "rmse": (errors**2).mean() ** 0.5}
+    measures = {"mae": errors.mean(), "rmse": (errors**2).mean() ** 0.5}
 
     # Each series's errors over those of a seasonal step in its history before the first origin.
     firsts = pd.Series(origins).groupby(panel.owners[origins]).min()
@@ -76,5 +92,7 @@ def backtest_scores(panel: Panel, origins: Slots, forecasts: Floats, season: int
     steps = pd.Series(panel.values).groupby(panel.owners).diff(season).abs().where(is_history)
     usual = steps.groupby(panel.owners).mean()
     by_series = errors.groupby(np.repeat(panel.owners[origins], panel.room)).mean()
-    scores["mase"] = by_series.div(usual[usual > 0], axis="index").mean()
-    return pd.DataFrame(scores).T.dropna().rename_axis("measure")
+    measures["mase"] = by_series.div(usual[usual > 0], axis="index").mean()
+    table = pd.DataFrame(measures).T.dropna().rename_axis("measure")
+    table.attrs["forecasts"] = len(origins)
+    return table

@@ -3,16 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from netwright.estimators.forecasts import Floats, Forecasts
 from netwright.estimators.intervals import LEVELS, check_level
 
 PRIOR_WEIGHT = 30  # in forecasts that do not overlap
-PRIOR_FREEDOM = 4
-_PRIOR_MEAN_SIZE = 1.0  # of Student's t with 4 degrees of freedom
-
-Floats = NDArray[np.float64]
+PRIOR_FREEDOM = 4  # of Student's t, whose mean size is then 1
+LARGEST_SCORE = 50.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,19 +20,24 @@ class Bands:
     quantiles: Floats
 
     @staticmethod
-    def learn(scores: Floats, n_independent: float) -> "Bands":
+    def learn(forecasts: Forecasts) -> "Bands":
         """A forecast's errors hang together, so few forecasts say little of the tails.
 
         Their quantiles are blended with those of a heavy-tailed curve of the same mean size, which
         is widened for the doubt about that size.
         """
-        size = abs(scores).mean() / _PRIOR_MEAN_SIZE * (1 + 0.5 / n_independent)
+        scores = (forecasts.truth - forecasts.median) / np.maximum(forecasts.spread, 1e-300)
+        is_known = ~np.isnan(scores)
+        scores = scores[is_known].clip(-LARGEST_SCORE, LARGEST_SCORE)
+        n_independent = len(np.unique(forecasts.slots[is_known])) / forecasts.panel.room
+        size = abs(scores).mean() * (1 + 0.5 / n_independent)
         prior = size * stdtrit(PRIOR_FREEDOM, LEVELS.clip(2e-4, 1 - 2e-4))
         trust = n_independent / (n_independent + PRIOR_WEIGHT)
         return Bands(trust * np.quantile(scores, LEVELS) + (1 - trust) * prior)
 
-    def interval(self, median: Floats, spread: Floats, level: float) -> tuple[Floats, Floats]:
+    def interval(self, forecasts: Forecasts, level: float) -> tuple[Floats, Floats]:
         """Lower and upper ends that miss equally often, and hold the forecast."""
         check_level(level)
         lower, upper = np.interp([(1 - level) / 2, (1 + level) / 2], LEVELS, self.quantiles)
+        median, spread = forecasts.median, forecasts.spread
         return median + spread * min(lower, 0), median + spread * max(upper, 0)

@@ -37,8 +37,10 @@ def build_encoder(
     if settings.encoder == "recurrent":
         return build_recurrent(settings, n_inputs, rng)
     assert settings.hidden_size is not None
-    options = _given(settings, *_SHARED, "n_heads") | {"init": scheme(settings)}
-    return nn.TransformerEncoder(n_inputs, settings.hidden_size, rng=rng, **options)
+    options = _given(settings, *_SHARED, "n_heads")
+    return nn.TransformerEncoder(
+        n_inputs, settings.hidden_size, rng=rng, init=scheme(settings), **options
+    )
 
 
 def input_noise(settings: RecurrentOptions) -> tuple[nn.Dropout | nn.GaussianNoise, ...]:

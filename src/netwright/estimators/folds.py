@@ -1,6 +1,6 @@
 """Which rows each member of an estimator trains and is validated on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -33,6 +33,11 @@ class Folds(Generic[Kind]):
         """The same examples for every member."""
         held_out = None if validation is None else [validation] * n_members
         return Folds([training] * n_members, held_out, fraction)
+
+    def arranged(self, arrange: Callable[[Kind], Source]) -> "Folds[Source]":
+        """The same folds, each made into another kind of source."""
+        validation = None if self.validation is None else list(map(arrange, self.validation))
+        return Folds(list(map(arrange, self.training)), validation, self.fraction)
 
     def members(self, networks: Sequence[Any], tie_to: Any) -> list[Member]:
         """Each network with its examples and, given a fitted `tie_to`, with one of its members."""

@@ -1,13 +1,11 @@
 """One network that forecasts one series or thousands."""
 
 import dataclasses
-import warnings
 from time import perf_counter
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from netwright import nn
@@ -15,22 +13,19 @@ from netwright.data.forecasting import EncodedPanel, ForecastEncoding
 from netwright.data.panel import Panel, Slots
 from netwright.data.roles import Roles, as_long_frame, select
 from netwright.data.seasons import find_season
-from netwright.data.times import like_column
 from netwright.estimators import backtest, encoders, origins
 from netwright.estimators.bands import Bands
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.folds import Folds, asks_for_validation, holds_out
 from netwright.estimators.forecast_network import build_forecast_network
+from netwright.estimators.forecasts import Forecasts
 from netwright.estimators.recipes import forecasting as recipes
 from netwright.options import ForecastOptions
-from netwright.options.checks import COUNT, check_value, forbid
-from netwright.training import Run
-from netwright.training.predicting import mean_outputs
+from netwright.options.checks import forbid
+from netwright.training import Member, Run
 from netwright.training.sources import Source
 
 FIRST_STAGE_SHARE = 0.75  # of `max_time`, if a refit follows
-
-Floats = NDArray[np.float64]
 
 
 class Forecaster(ForecastOptions, NetworkEstimator):
@@ -58,9 +53,7 @@ class Forecaster(ForecastOptions, NetworkEstimator):
 
     _saved = (*NetworkEstimator._saved, "encoding_", "bands_", "extent_")
     _architecture = (*encoders.ENCODER_SHAPE, "lookback")
-    _encoding_options = (
-        *("target", "time", "series", "static", "past", "known_future", "season", "calendar"),
-    )
+    _encoding_options = (*(role.name for role in dataclasses.fields(Roles)), "season", "calendar")
 
     def fit(
         self, X: Any, y: None = None, *, X_val: Any = None, tie_to: "Forecaster | None" = None
@@ -87,9 +80,7 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         defaults |= {"season": encoding.season, "calendar": bool(encoding.cycles)}
 
         lookback = self.lookback or defaults["lookback"]
-        n_drawn = recipes.windows_per_epoch(
-            self, int((cuts - panel.starts).sum()), defaults["batch_size"]
-        )
+        n_drawn = recipes.windows_per_epoch(self, int((cuts - panel.starts).sum()))
         held_out = origins.validation_origins(data, cuts, lookback)
         if not len(held_out) and (X_val is not None or asks_for_validation(self)):
             raise ValueError(f"There are too few steps to validate a horizon of {self.horizon} on.")
@@ -103,22 +94,18 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         settings = self._settle(defaults, seed, folds)
         rng = np.random.default_rng(seed)
         networks = [build_forecast_network(settings, encoding, rng) for _ in folds.training]
-        first = settings
-        if settings.refit and settings.max_time:
-            first = dataclasses.replace(settings, max_time=FIRST_STAGE_SHARE * settings.max_time)
-        run = self._run(first, folds, self._starting_from(networks), tie_to, started)
+        run = settings._train_first(folds.members(self._starting_from(networks), tie_to), started)
 
         bands = scores = None
-        if len(held_out):
-            median, spread = _forecast(run.networks, data, held_out, lookback)
-            bands = _calibrate(panel, held_out, median, spread)
-            scores = backtest.backtest_scores(panel, held_out, median, encoding.season)
-        n_epochs = recipes.refit_epochs(run.best_epoch)
-        if settings.refit and n_epochs and run.stop_reason != "interrupted":
-            whole = origins.TrainingWindows(data, panel.ends, lookback, n_drawn)
-            second = _refit_settings(settings, n_epochs, perf_counter() - started)
-            refit = self._run(second, Folds.alike(len(networks), whole, None), run.networks, tie_to)
-            run = dataclasses.replace(run, networks=refit.networks)
+        if self._is_warm and X_val is None:  # the members may know the last steps already
+            bands = self.bands_
+        elif len(held_out):
+            forecasts = Forecasts.by(run.networks, data, held_out, lookback)
+            bands, scores = Bands.learn(forecasts), backtest.scores(forecasts, encoding.season)
+        if settings.refit:
+            everything = origins.TrainingWindows(data, panel.ends, lookback, n_drawn)
+            members = Folds.alike(len(networks), everything, None).members(run.networks, tie_to)
+            run = settings._train_again(run, members, perf_counter() - started)
 
         self.encoding_, self.extent_ = encoding, backtest.Extent.of(panel)
         self.bands_, self.validation_scores_ = bands, scores
@@ -152,7 +139,9 @@ class Forecaster(ForecastOptions, NetworkEstimator):
                 f"There is no value of {panel.roles.target!r} in the last "
                 f"{self.settings_['lookback']} steps of {panel.name(usable.argmin())}."
             )
-        return self._table(frame, data, panel.ends, panel.roles.target, level)
+        forecasts = Forecasts.by(self.members_, data, panel.ends, self.settings_["lookback"])
+        values = {panel.roles.target: forecasts.median}
+        return forecasts.table(frame, values, self._interval(forecasts, level))
 
     def backtest(
         self, X: Any, n_origins: int | None = None, *, level: float | None = None
@@ -163,24 +152,19 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         `seasonal_naive` one. By default the horizons are those that follow the training data.
         """
         frame = as_long_frame(X)
-        data, starts = self._rolling(frame, n_origins)
-        steps = np.arange(data.panel.room)
-        more = {
-            "steps_ahead": np.tile(1 + steps, len(starts)),
-            data.panel.roles.target: data.panel.values[starts[:, None] + steps].ravel(),
-            "seasonal_naive": backtest.seasonal_naive(
-                data.panel, starts, self.encoding_.season
-            ).ravel(),
-        }
-        return self._table(frame, data, starts, "forecast", level, more)
+        forecasts = self._rolling(frame, n_origins)
+        return forecasts.table(
+            frame,
+            {"steps_ahead": 1 + np.arange(forecasts.panel.room)},
+            {forecasts.panel.roles.target: forecasts.truth},
+            {"seasonal_naive": backtest.seasonal_naive(forecasts, self.encoding_.season)},
+            {"forecast": forecasts.median},
+            self._interval(forecasts, level),
+        )
 
     def evaluate(self, X: Any, n_origins: int | None = None) -> pd.DataFrame:
         """The errors of `backtest`, beside those of the seasonal naive forecast."""
-        data, starts = self._rolling(as_long_frame(X), n_origins)
-        median, _ = _forecast(self.members_, data, starts, self.settings_["lookback"])
-        scores = backtest.backtest_scores(data.panel, starts, median, self.encoding_.season)
-        scores.attrs["forecasts"] = len(starts)
-        return scores
+        return backtest.scores(self._rolling(as_long_frame(X), n_origins), self.encoding_.season)
 
     def score(self, X: Any, y: None = None) -> float:
         """Minus the mean absolute error of `backtest`, so that higher is better."""
@@ -219,101 +203,46 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         calendar = tuned if self.calendar is None else self.calendar
         return ForecastEncoding.learn(panel, cuts, int(season), calendar=calendar, scale=tuned)
 
-    def _run(
-        self,
-        settings: Self,
-        folds: Folds[Any],
-        networks: Any,
-        tie_to: Any,
-        started: float | None = None,
-    ) -> Run:
-        positions = 1 if self.preset == "tuned" else settings.lookback
-        members = folds.members(networks, tie_to)
-        return self._train(
-            settings, members, origins.ForecastLoss(), positions=positions, started=started
-        )
+    def _train_first(self, members: list[Member], started: float) -> Run:
+        """With these settled options, leaving time for a refit."""
+        max_time = self.max_time and self.max_time * (FIRST_STAGE_SHARE if self.refit else 1)
+        return self._train_with(members, started, max_time=max_time)
+
+    def _train_again(self, first: Run, members: list[Member], spent: float) -> Run:
+        """`first`, with its networks trained for most of its epochs again, without validation."""
+        n_epochs = recipes.refit_epochs(first.best_epoch)
+        if not n_epochs or first.stop_reason == "interrupted":
+            return first
+        max_time = self.max_time and max(self.max_time - spent, 1e-3)
+        changes = {"early_stopping": False, "patience": None, "max_time": max_time}
+        second = self._train_with(members, None, max_epochs=n_epochs, **changes)
+        return dataclasses.replace(first, networks=second.networks)
+
+    def _train_with(self, members: list[Member], started: float | None, **changes: Any) -> Run:
+        settings, loss = dataclasses.replace(self, **changes), origins.ForecastLoss()
+        positions = 1 if self.preset == "tuned" else self.lookback
+        return self._train(settings, members, loss, positions=positions, started=started)
 
     def _read(self, frame: pd.DataFrame, future: Any = None) -> EncodedPanel:
         encoding = self.encoding_
         panel = Panel.read(frame, encoding.roles, self.settings_["horizon"], encoding.clock)
         return EncodedPanel(encoding, panel, None if future is None else as_long_frame(future))
 
-    def _rolling(self, frame: pd.DataFrame, n_origins: int | None) -> tuple[EncodedPanel, Slots]:
+    def _rolling(self, frame: pd.DataFrame, n_origins: int | None) -> Forecasts:
         check_is_fitted(self)
-        if n_origins is not None:
-            check_value("n_origins", n_origins, COUNT)
         data, lookback = self._read(frame), self.settings_["lookback"]
-        panel = data.panel
-        n_new = self.extent_.n_new_steps(panel)
-        starts = origins.usable(
-            data, backtest.rolling_origins(panel, n_origins, n_new, lookback), panel.ends, lookback
-        )
-        if not len(starts):
-            raise ValueError(
-                f"A backtest needs a horizon of {panel.room} steps and a history before it; the "
-                f"longest, {panel.name(panel.lengths.argmax())}, has {panel.lengths.max()} in all."
-            )
-        owners = panel.owners[starts]
-        if (panel.ends[owners] - starts > n_new[owners]).any():
-            warnings.warn(
-                "The backtest covers times that the model was fitted on, so its scores may flatter.",
-                stacklevel=3,
-            )
-        return data, starts
+        starts = backtest.rolling_origins(data, self.extent_, n_origins, lookback)
+        return Forecasts.by(self.members_, data, starts, lookback)
 
-    def _table(
-        self,
-        frame: pd.DataFrame,
-        data: EncodedPanel,
-        starts: Slots,
-        name: str,
-        level: float | None,
-        more: dict[str, Any] | None = None,
-    ) -> pd.DataFrame:
-        """A row for each origin and step, with the forecast under `name`."""
-        median, spread = map(
-            np.ravel, _forecast(self.members_, data, starts, self.settings_["lookback"])
-        )
-        columns = [*(more or {}).items(), (name, median)]
-        if level is not None:
-            if self.bands_ is None:
-                raise ValueError(
-                    "Intervals are calibrated on validation steps, and this fit had none. Fit on "
-                    "more than two horizons, with validation_fraction or with X_val."
-                )
-            columns += zip(
-                ("lower", "upper"), self.bands_.interval(median, spread, level), strict=True
+    def _interval(self, forecasts: Forecasts, level: float | None) -> dict[str, Any]:
+        if level is None:
+            return {}
+        if self.bands_ is None:
+            raise ValueError(
+                "Intervals are calibrated on validation steps, and this fit had none. Fit on more "
+                "than two horizons, with validation_fraction or with X_val."
             )
-        table = data.panel.labels((starts[:, None] + np.arange(data.panel.room)).ravel())
-        if time := data.panel.roles.time:
-            table[time] = like_column(table[time], select(frame, [time])[time])
-        for label, values in columns:
-            if label in table:
-                raise ValueError(f"Column {label!r} would clash with one of the output; rename it.")
-            table[label] = values
-        return table
+        return dict(zip(("lower", "upper"), self.bands_.interval(forecasts, level), strict=True))
 
     def _rebuild(self, settings: Self) -> nn.ForecastNetwork:
         return build_forecast_network(settings, self.encoding_, np.random.default_rng(0))
-
-
-def _forecast(
-    members: Any, data: EncodedPanel, starts: Slots, lookback: int
-) -> tuple[Floats, Floats]:
-    """The members' mean median and spread, each (origins, horizon)."""
-    outputs = mean_outputs(members, data.inputs(starts, lookback), lambda x: x.astype(float))
-    return outputs[..., 0] + data.offsets[data.panel.owners[starts], None], outputs[..., 1]
-
-
-def _calibrate(panel: Panel, starts: Slots, median: Floats, spread: Floats) -> Bands:
-    slots = starts[:, None] + np.arange(panel.room)
-    scores = (panel.values[slots] - median) / np.maximum(spread, np.finfo(float).tiny)
-    is_known = ~np.isnan(scores)
-    scores = scores[is_known].clip(-origins.LARGEST_TARGET, origins.LARGEST_TARGET)
-    return Bands.learn(scores, len(np.unique(slots[is_known])) / panel.room)
-
-
-def _refit_settings(settings: Forecaster, n_epochs: int, spent: float) -> Forecaster:
-    max_time = settings.max_time and max(settings.max_time - spent, 1e-3)
-    changes: dict[str, Any] = {"early_stopping": False, "patience": None, "max_time": max_time}
-    return dataclasses.replace(settings, max_epochs=n_epochs, **changes)

@@ -18,27 +18,32 @@ MOST_VALIDATION_ORIGINS = 4096
 LARGEST_TARGET = 50.0  # in a window's units; a jump after a flat window could be any size
 SPREAD_LEVEL = 0.8  # the share of errors within the spread
 SPREAD_WEIGHT = 0.5
-T = dict(rec=3.0, bal=0.5)
+ROUGHNESS = (0.2, 2.0)  # the bounds within which it divides an error
 
 
 @dataclass(frozen=True)
 class ForecastLoss:
-    """The median's absolute error, plus the spread's quantile loss on the size of that error."""
+    """The median's absolute error, plus the spread's quantile loss on the size of that error.
+
+    The first is over the window's roughness, so that a smooth series counts as a noisy one does.
+    """
 
     def __call__(self, network: nn.ForecastNetwork, batch: Batch) -> Losses:
         inputs, truth = batch.data
-        median, spread, centre, scale = network.forecast(inputs, mask=batch.mask, key=batch.key)
+        forecast = network.forecast(inputs, mask=batch.mask, key=batch.key)
         is_known = ~jnp.isnan(truth)
-        target = jnp.where(is_known, (truth - centre) / scale, 0)
-        error = abs(
-            median - (target.clip(-LARGEST_TARGET, LARGEST_TARGET) if network.scales else target)
-        )
-        excess = jax.lax.stop_gradient(error) - spread
-        return Losses(error + SPREAD_WEIGHT * excess * (SPREAD_LEVEL - (excess < 0)), is_known)
+        target = jnp.where(is_known, (truth - forecast.centre) / forecast.scale, 0)
+        if network.scales:
+            target = target.clip(-LARGEST_TARGET, LARGEST_TARGET)
+        error = abs(forecast.median - target)
+        excess = jax.lax.stop_gradient(error) - forecast.spread
+        spread_loss = excess * (SPREAD_LEVEL - (excess < 0))
+        values = error / forecast.roughness.clip(*ROUGHNESS) + SPREAD_WEIGHT * spread_loss
+        return Losses(values, is_known)
 
 
 def cut_tails(panel: Panel, fraction: float | None) -> Slots:
-    """Where each series's validation steps begin: a horizon at least, or at its end if too short."""
+    """Where each series's validation steps begin: a horizon back at least, unless it is short."""
     n_held = np.maximum(panel.room, np.rint((fraction or VALIDATION_FRACTION) * panel.lengths))
     leaves_enough = panel.lengths - n_held > panel.room + 1
     return panel.ends - np.where(leaves_enough, n_held, 0).astype(np.intp)
@@ -65,8 +70,8 @@ def examples_at(data: EncodedPanel, origins: Slots, lookback: int, truth: Any) -
 class TrainingWindows(Source):
     """Windows whose targets lie before the cuts: all of them, or `n_drawn` anew in each pass.
 
-    A draw favours a series's later origins, which resemble its future more, and evens out part of
-    the difference between long and short series.
+    A draw favours a series's later origins, which resemble its future more, and gives a short
+    series nearly as many windows as a long one.
     """
 
     def __init__(self, data: EncodedPanel, cuts: Slots, lookback: int, n_drawn: int | None) -> None:
@@ -82,7 +87,7 @@ class TrainingWindows(Source):
         owners = panel.owners[self._origins]
         lengths = (cuts - panel.starts)[owners]
         lateness = (self._origins - panel.starts[owners]) / lengths
-        self._cumulative = np.cumsum((0.1 + lateness) ** T["rec"] / lengths ** T["bal"])
+        self._cumulative = np.cumsum((0.1 + lateness) ** 2 / (lengths + lookback))
 
     def __len__(self) -> int:
         return self._n_drawn or len(self._origins)

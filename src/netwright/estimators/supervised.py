@@ -20,8 +20,9 @@ from netwright.data.targets import Classes, Quantities, Target, as_target_array,
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.folds import Folds, make_folds
 from netwright.estimators.rows import Rows, check_rows
-from netwright.training import Batch, Examples, Member, Run
+from netwright.training import Batch, Examples
 from netwright.training.predicting import mean_outputs
+from netwright.training.step import Loss
 
 Criterion = Callable[[Array, Array], Array]
 
@@ -33,6 +34,15 @@ class Validation(NamedTuple):
     y: NDArray[Any]
     decoded: NDArray[np.float64]  # probabilities or numbers
     weights: NDArray[np.float64]
+
+
+class Task(NamedTuple):
+    """What the training loop is given, beside the networks; see `train_members`."""
+
+    folds: Folds[Any]
+    loss: Loss
+    positions: float | None
+    carry: Callable[[int], PyTree] | None = None
 
 
 @dataclass(frozen=True)
@@ -118,8 +128,15 @@ class SupervisedEstimator(NetworkEstimator):
         settings = self._settle(defaults, seed, folds)
 
         networks = [self._build(settings, encoding, target, rng) for _ in folds.training]
-        members = folds.members(self._starting_from(networks), tie_to)
-        run = self._train_on_targets(settings, members, _criterion(target), started)
+        task = self._task(settings, folds, networks[0], _criterion(target))
+        run = self._train(
+            settings,
+            task.folds.members(self._starting_from(networks), tie_to),
+            task.loss,
+            carry=task.carry,
+            positions=task.positions,
+            started=started,
+        )
 
         # After a warm start, a member may know its validation rows from the earlier fit.
         is_unseen = folds.validation is not None and (val_rows is not None or not self._is_warm)
@@ -162,12 +179,11 @@ class SupervisedEstimator(NetworkEstimator):
     ) -> Any:
         """One untrained member."""
 
-    def _train_on_targets(
-        self, settings: Self, members: list[Member], criterion: Criterion, started: float
-    ) -> Run:
-        """Train the members, whose examples are pairs of encoded inputs and targets."""
-        loss = SupervisedLoss(criterion)
-        return self._train(settings, members, loss, positions=1, started=started)
+    def _task(
+        self, settings: Self, folds: Folds[Examples], network: Any, criterion: Criterion
+    ) -> Task:
+        """How to train on `folds`, whose examples are pairs of encoded inputs and targets."""
+        return Task(folds, SupervisedLoss(criterion), positions=1)
 
     def _outputs(self, members: Sequence[Any], inputs: PyTree) -> NDArray[np.float64]:
         """The mean of the members' probabilities or numbers for encoded inputs."""

@@ -17,6 +17,7 @@ from netwright.nn.recurrent import Recurrent
 N_OUTPUTS = 2  # for each step: the median, and the spread around it
 N_LEVEL_FEATURES = 1
 MOST_SEASONS = 3
+FADING = 0.7  # the weight of a step, or of a season, over that of the next
 
 
 class Covariates(NamedTuple):
@@ -45,14 +46,15 @@ class Forecast(NamedTuple):
     spread: Float[Array, "batch horizon"]
     centre: Float[Array, "batch 1"]
     scale: Float[Array, "batch 1"]
+    roughness: Float[Array, "batch 1"]  # the window's mean change from one season to the next
 
 
 class ForecastNetwork(eqx.Module):
     """An encoder reads the window in patches, and `head` turns its summary into the horizon.
 
-    If it `scales`, each window is in units of its own mean and mean deviation, and `head` sees it
-    whole as well. `per_step` corrects each step by what is known of it: its covariates, and the
-    values at the same point of earlier seasons.
+    If it `scales`, each window is in units of its own mean and mean deviation, `head` sees it whole
+    as well, and what is learned is the correction to a plain seasonal average. `per_step` corrects
+    each step by what is known of it: its covariates, and the same point of earlier seasons.
     """
 
     embeddings: tuple[Embedding | None, ...]  # of the static, the past and the known codes
@@ -66,7 +68,7 @@ class ForecastNetwork(eqx.Module):
 
     def __call__(self, inputs: ForecastInputs) -> Float[Array, "batch horizon 2"]:
         """The median and the spread, in the units of `inputs.values`."""
-        median, spread, centre, scale = self.forecast(inputs)
+        median, spread, centre, scale, _ = self.forecast(inputs)
         return jnp.stack([centre + scale * median, scale * spread], -1)
 
     def forecast(
@@ -98,8 +100,8 @@ class ForecastNetwork(eqx.Module):
         outputs = outputs.reshape(n_windows, -1, known.shape[1] - lookback)
 
         median, spread = outputs[:, 0], outputs[:, 1]
+        lags = seasonal_lags(lookback, median.shape[1], self.season)
         if self.per_step is not None:
-            lags = seasonal_lags(lookback, median.shape[1], self.season)
             features = [
                 outputs[:, N_OUTPUTS:].mT,
                 known[:, lookback:],
@@ -109,17 +111,19 @@ class ForecastNetwork(eqx.Module):
             flat = jnp.concatenate(features, -1).reshape(median.size, -1)
             change = self.per_step(flat).reshape(*median.shape, N_OUTPUTS)
             median, spread = median + change[..., 0], spread + change[..., 1]
-        return Forecast(median, jax.nn.softplus(spread), centre, scale)
+        roughness = jnp.ones_like(scale)
+        if self.scales:
+            median += _first_guess(z, is_seen, lags, self.season)
+            roughness = _roughness(z, is_seen, self.season)
+        return Forecast(median, jax.nn.softplus(spread), centre, scale, roughness)
 
     def _units(self, inputs: ForecastInputs, is_seen: Array) -> tuple[Array, Array]:
-        def mean(x: Array) -> Array:
-            total = jnp.where(is_seen, x, 0).sum(1, keepdims=True)
-            return total / jnp.maximum(is_seen.sum(1, keepdims=True), 1)
-
         if not self.scales:
             return jnp.zeros((len(is_seen), 1)), jnp.ones((len(is_seen), 1))
-        centre = mean(inputs.values)
-        scale = jnp.maximum(mean(abs(inputs.values - centre)), inputs.least_scale[:, None])
+        centre = _mean(inputs.values, is_seen)
+        scale = jnp.maximum(
+            _mean(abs(inputs.values - centre), is_seen), inputs.least_scale[:, None]
+        )
         return centre, jnp.where(scale > 0, scale, 1)
 
     def _summarise(self, steps: Array, exists: Array, key: PRNGKeyArray | None) -> Array:
@@ -136,6 +140,31 @@ def seasonal_lags(lookback: int, horizon: int, season: int) -> Any:
     """(horizon, seasons): the steps of the window at the same point of a season as each to come."""
     n_seasons = min(MOST_SEASONS, lookback // season) if season > 1 else 0
     return lookback + np.arange(horizon)[:, None] % season - season * np.arange(1, n_seasons + 1)
+
+
+def _first_guess(z: Array, is_seen: Array, lags: Any, season: int) -> Array:
+    """The latest season's level plus a season's mean shape; without seasons, the latest level."""
+    lookback, n_seasons = z.shape[1], lags.shape[1]
+    if not n_seasons:
+        return _mean(z, is_seen * FADING ** np.arange(lookback)[None, ::-1])
+    seasons = lookback + np.arange(season) - season * np.arange(1, n_seasons + 1)[:, None]
+    levels = _mean(z[:, seasons], is_seen[:, seasons]).mT
+    weights = is_seen[:, lags] * FADING ** np.arange(n_seasons)[None, None]
+    return levels[..., 0] + _mean(z[:, lags] - levels, weights)[..., 0]
+
+
+def _roughness(z: Array, is_seen: Array, season: int) -> Array:
+    lag = season if 2 * season <= z.shape[1] else 1
+    pairs = is_seen[:, lag:] & is_seen[:, :-lag]
+    return jnp.where(pairs.any(1, keepdims=True), _mean(abs(z[:, lag:] - z[:, :-lag]), pairs), 1)
+
+
+def _mean(x: Array, weights: Array) -> Array:
+    """Along the last axis, which is kept; 0 where nothing has weight."""
+    total = weights.sum(-1, float, keepdims=True)
+    return jnp.where(weights > 0, weights * x, 0).sum(-1, keepdims=True) / jnp.where(
+        total > 0, total, 1
+    )
 
 
 def _embed(embedding: Embedding | None, covariates: Covariates) -> Array:

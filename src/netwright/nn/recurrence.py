@@ -24,7 +24,7 @@ def unroll(
     reverse: bool = False,
 ) -> tuple[Float[Array, "batch time hidden"], State]:
     """`h` after each step, and the last state. Where `mask` is false, the state stays as it is."""
-    mask = jnp.ones(x.shape[:2], bool) if mask is None else mask
+    mask = jnp.ones(x.shape[:2], bool) if mask is None else jnp.asarray(mask)
     state = cell.start(len(x)) if state is None else state
     order = slice(None, None, -1 if reverse else 1)
     steps = x.swapaxes(0, 1)[order]

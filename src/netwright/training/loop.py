@@ -129,7 +129,7 @@ def train_members(
     options = options or TrainingOptions()
     plan = Plan.settle(
         options,
-        max(len(as_source(member.data)) for member in members),
+        max(as_source(member.data).largest_batch() for member in members),
         validated=all(member.validation is not None for member in members),
         tied=any(member.tie_to is not None for member in members),
     )

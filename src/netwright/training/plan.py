@@ -9,7 +9,6 @@ import numpy as np
 
 from netwright import optim
 from netwright.options import TrainingOptions
-from netwright.training.compiling import round_up
 from netwright.training.schedules import Schedule, find_schedule
 from netwright.training.step import OPTIMIZER_RATES
 
@@ -39,7 +38,9 @@ class Plan:
     patience: float  # infinite without early stopping
 
     @staticmethod
-    def settle(options: TrainingOptions, n_examples: int, *, validated: bool, tied: bool) -> "Plan":
+    def settle(
+        options: TrainingOptions, largest_batch: int, *, validated: bool, tied: bool
+    ) -> "Plan":
         """The plan for `options`, or a ValueError if one of them could not take effect."""
         options._check()
         if not validated and (options.early_stopping or options.patience):
@@ -54,7 +55,7 @@ class Plan:
         rule = options.optimizer
         default_rate = default_learning_rate(rule) if isinstance(rule, str) else math.nan
         stops_early = validated if options.early_stopping is None else options.early_stopping
-        batch_size = round_up(n_examples)
+        batch_size = largest_batch
         if options.batch_size != "full":
             batch_size = min(batch_size, int(options.batch_size or BATCH_SIZE))
         return Plan(

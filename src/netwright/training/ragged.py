@@ -51,9 +51,22 @@ class Ragged:
         shifts = np.repeat(self.starts - packed.starts, self.lengths)
         return replace(packed, steps=self.steps[shifts + np.arange(len(shifts))])
 
+    def cut(self, length: int) -> tuple["Ragged", NDArray[np.intp]]:
+        """The sequences in parts of up to `length` steps, and each part's sequence."""
+        counts = n_parts(self.lengths, length)
+        owners = np.repeat(np.arange(len(counts)), counts)
+        skipped = length * (np.arange(len(owners)) - (np.cumsum(counts) - counts)[owners])
+        lengths = np.minimum(self.lengths[owners] - skipped, length).astype(np.int32)
+        return replace(self, starts=self.starts[owners] + skipped, lengths=lengths), owners
+
     def padded(self, length: int) -> tuple[Windows, Lengths]:
         """Each sequence, followed by whatever fills it up to `length`; and the lengths."""
         return Windows(self.steps, self.starts, length), self.lengths
+
+
+def n_parts(lengths: Lengths, length: int) -> NDArray[np.intp]:
+    """How many parts of `length` each sequence makes; an empty one makes one."""
+    return np.maximum(1, -(-lengths.astype(np.intp) // length))
 
 
 def bucket_lengths(lengths: Lengths, batch_size: int, compile_steps: float) -> list[int]:
@@ -99,7 +112,7 @@ class Buckets(_OfSequences):
     def batches(self, how: Pass) -> list[Batches]:
         (sequences, targets), rows = self.examples.data, self.examples.positions()
         places = np.searchsorted(self.lengths, sequences.lengths[rows])
-        runs = []
+        runs: list[Batches] = []
         for place, length in enumerate(self.lengths):
             data = (sequences.padded(length), targets)
             runs += Examples(data, self.examples.weights, rows[places == place]).batches(how)
@@ -124,29 +137,30 @@ class Pieces(_OfSequences):
     length: int
 
     def __len__(self) -> int:
-        return int(self._counts(self.examples.positions()).sum())
+        lengths = self.examples.data[0].lengths[self.examples.positions()]
+        return int(n_parts(lengths, self.length).sum())
+
+    def largest_batch(self) -> int:
+        return 1 << (len(self.examples) - 1).bit_length()
 
     def batches(self, how: Pass) -> Iterator[Batches]:
         (sequences, targets), weights = self.examples.data, self.examples.weights
         order = self.examples.positions()
         order = order if how.rng is None else how.rng.permutation(order)
-        counts = self._counts(order)
-        owners = np.repeat(order, counts)
-        index = np.arange(len(owners)) - np.repeat(np.cumsum(counts) - counts, counts)
-        left = sequences.lengths[owners] - index * self.length
-        pieces = Windows(
-            sequences.steps, sequences.starts[owners] + index * self.length, self.length
+        pieces, places = sequences[order].cut(self.length)
+        counts, owners = np.bincount(places), order[places]
+        index = np.arange(len(places)) - (np.cumsum(counts) - counts)[places]
+        data = (
+            pieces.padded(self.length),
+            targets[owners],
+            index == 0,
+            index == counts[places] - 1,
         )
-        inputs = (pieces, np.minimum(left, self.length).astype(np.int32))
-        data = (inputs, targets[owners], index == 0, left <= self.length)
 
-        lanes, first_steps = np.repeat(_queue(counts, how.batch_size), counts, axis=0).T
+        lanes, first_steps = np.array(_queue(counts, how.batch_size))[places].T
         rows = np.full(((first_steps + index).max() + 1, how.batch_size), -1, np.intp)
-        rows[first_steps + index, lanes] = np.arange(len(owners))
+        rows[first_steps + index, lanes] = np.arange(len(places))
         yield Batches(Examples(data, None if weights is None else weights[owners]), rows)
-
-    def _counts(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
-        return np.maximum(1, -(-self.examples.data[0].lengths[rows] // self.length))
 
 
 def _queue(durations: NDArray[np.intp], n_lanes: int) -> list[tuple[int, int]]:

@@ -10,6 +10,8 @@ import numpy as np
 from jaxtyping import PyTree
 from numpy.typing import NDArray
 
+from netwright.training.compiling import round_up
+
 
 class Pass(NamedTuple):
     """One pass over a source."""
@@ -37,6 +39,10 @@ class Source(ABC):
     @abstractmethod
     def batches(self, how: Pass) -> Iterable[Batches]:
         """A pass's batches, in order."""
+
+    def largest_batch(self) -> int:
+        """The batch size past which there is only padding, rounded up so that folds share it."""
+        return round_up(len(self))
 
     def known_weights(self) -> NDArray[Any] | None:
         """The examples' weights, if they have any and these are known before a pass."""

@@ -31,9 +31,7 @@ def fit(files: Sequence[Path], output: Path, network: LanguageArguments) -> None
     loss = model.history_["validation_loss"][model.best_epoch_]
     if loss > 0:
         unit = "character" if network.tokens == "char" else "subword"
-        heading(
-            f"Cross-entropy on the end of the text, which chose the epoch: {loss:.3f} nats a {unit}."
-        )
+        heading(f"On the end of the text, which chose the epoch: {loss:.3f} nats a {unit}.")
     else:
         heading("No text was held out, so there is no score.")
     heading(f"Saved {output}.")
@@ -44,7 +42,9 @@ def predict(model: LanguageModel, file: Path | None, use: UseArguments, form: Fi
     if file is not None and use.prompt is not None:
         raise ValueError("Give the prompt in a file or with --prompt, not both.")
     sampling = {name: value for name in OPTIONS if (value := getattr(use, name)) is not None}
-    return model.generate(**sampling | ({} if file is None else {"prompt": _read(file)}))
+    if file is not None:
+        sampling["prompt"] = _read(file)
+    return model.generate(**sampling)
 
 
 def evaluate(model: LanguageModel, file: Path, use: UseArguments, form: FileArguments) -> Scores:

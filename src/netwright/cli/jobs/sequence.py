@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -108,7 +109,7 @@ def _read_training(
     group = find_columns([table.group] if table.group else [], cells)
     reading, stated = Reading(tuple(form.missing)), stated_conventions(form)
     if isinstance(table, TextFileArguments):
-        names = {"text": table.text, "is_text": True}
+        names: dict[str, Any] = {"text": table.text, "is_text": True}
     else:
         cells = cells.drop(columns=list(set(find_columns(table.drop, cells)) - {*targets, *group}))
         names = {"id": table.id, "time": table.time}
@@ -139,7 +140,9 @@ def _read_later(
         names = {"id": use.id or getattr(layout, "id", None), "time": use.time, "text": use.text}
         own = learn_layout(cells, aside, reading, stated, is_text=is_text, **names)
         if isinstance(own, LongLayout) and isinstance(layout, LongLayout):
-            own = replace(layout, id=own.id, time=own.time, clock=own.time and layout.clock)
+            own = replace(
+                layout, id=own.id, time=own.time, clock=layout.clock if own.time else None
+            )
         layout = own
     return from_table(cells, layout, others, reading, stated)
 

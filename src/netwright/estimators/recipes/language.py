@@ -8,6 +8,11 @@ from netwright.estimators.recipes import common
 from netwright.options import LanguageOptions
 
 CHUNK = 64
+SIZES = (64, 96, 128, 192, 256, 384)
+LEAST_STEPS = 400
+MOST_PRODUCTS = 1.5e13  # multiplications in the forward passes: about six minutes on two cores
+PRODUCTS_PER_SECOND = 4e10  # fixed, so that the clock never picks the network
+USEFUL_EPOCHS = 3
 
 
 def n_subwords(n_characters: int) -> int:
@@ -16,17 +21,33 @@ def n_subwords(n_characters: int) -> int:
 
 
 def language_recipe(options: LanguageOptions, n_tokens: int, n_symbols: int) -> dict[str, Any]:
-    """The preset's choices for a text of this size."""
+    """The preset's choices for a text of this size, within a budget of work."""
     if options.preset == "plain":
         sizes = {"truncate": CHUNK, "max_epochs": 20}
         return common.plain_recipe(options) | common.encoder_recipe(options, "lstm", 128) | sizes
-    hidden_size, batch_size, n_epochs = 512, 32, 12
-    n_steps = n_epochs * common.steps_per_epoch(options, n_tokens // CHUNK + 1, batch_size)
-    return {
-        **common.encoder_recipe(options, "lstm", hidden_size),
-        **common.tuned_optimizer(options, adam_rate=0.004, decay=0.1, n_steps=n_steps, beta2=0.99),
+
+    def epoch_products(size: int) -> float:
+        return n_tokens * size * (3 * (size + 50) + n_symbols)
+
+    budget = MOST_PRODUCTS if options.max_time is None else PRODUCTS_PER_SECOND * options.max_time
+    passes = min(USEFUL_EPOCHS, max(1, 3e6 / n_tokens))  # a long text needs no second reading
+    fitting = [n for n in SIZES if n**2 <= n_tokens / 2 and passes * epoch_products(n) <= budget]
+    hidden_size = max(fitting, default=SIZES[0])
+    affordable = budget / epoch_products(options.hidden_size or hidden_size)
+    n_members = 2 if affordable >= 20 else 1
+
+    batch_size = 8 if n_tokens < 30_000 else 16 if n_tokens < 300_000 else 32
+    per_epoch = common.steps_per_epoch(
+        options, -(-n_tokens // (options.truncate or CHUNK)), batch_size
+    )
+    n_epochs = max(12, -(-LEAST_STEPS // per_epoch))
+    n_epochs = options.max_epochs or int(np.clip(np.ceil(affordable / n_members), 1, n_epochs))
+    n_steps = n_epochs * per_epoch
+    recipe = {
+        **common.encoder_recipe(options, "gru", hidden_size),
+        **common.tuned_optimizer(options, adam_rate=0.007, decay=0.06, n_steps=n_steps, beta2=0.99),
         "init": "glorot",
-        "n_members": 1,
+        "n_members": n_members,
         "truncate": CHUNK,
         "batch_size": batch_size,
         "max_epochs": n_epochs,
@@ -34,3 +55,4 @@ def language_recipe(options: LanguageOptions, n_tokens: int, n_symbols: int) -> 
         "clip_norm": 1.0,
         "averaging": 0.1,
     }
+    return recipe | {"dropout": 0.15} if n_epochs > 2 * USEFUL_EPOCHS else recipe

@@ -1,0 +1,59 @@
+"""Trained networks' forecasts from some origins, as numbers and as a long frame."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from netwright import nn
+from netwright.data.forecasting import EncodedPanel
+from netwright.data.panel import Panel, Slots
+from netwright.data.roles import select
+from netwright.data.times import like_column
+from netwright.training.predicting import mean_outputs
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class Forecasts:
+    """Each array is (origins, horizon), in the target's units."""
+
+    panel: Panel
+    slots: Slots
+    median: Floats
+    spread: Floats
+
+    @staticmethod
+    def by(
+        members: Sequence[nn.ForecastNetwork], data: EncodedPanel, origins: Slots, lookback: int
+    ) -> "Forecasts":
+        """The mean of the members' forecasts."""
+        panel = data.panel
+        outputs = mean_outputs(members, data.inputs(origins, lookback), lambda x: x.astype(float))
+        median = outputs[..., 0] + data.offsets[panel.owners[origins], None]
+        return Forecasts(panel, origins[:, None] + np.arange(panel.room), median, outputs[..., 1])
+
+    @property
+    def origins(self) -> Slots:
+        """Each forecast's first slot."""
+        return self.slots[:, 0]
+
+    @property
+    def truth(self) -> Floats:
+        """What happened, or NaN."""
+        return self.panel.values[self.slots]
+
+    def table(self, given: pd.DataFrame, *columns: Mapping[str, Any]) -> pd.DataFrame:
+        """A row for each origin and step: its series and time, typed as `given`, and `columns`."""
+        table = self.panel.labels(self.slots.ravel())
+        if time := self.panel.roles.time:
+            table[time] = like_column(table[time], select(given, [time])[time])
+        for name, values in (item for part in columns for item in part.items()):
+            if name in table:
+                raise ValueError(f"Column {name!r} would clash with one of the output; rename it.")
+            table[name] = np.broadcast_to(values, self.slots.shape).ravel()
+        return table

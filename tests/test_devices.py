@@ -1,0 +1,85 @@
+"""A batch that is split over devices trains as it does on one."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import jax
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from netwright import LanguageModel, MLPRegressor, SequenceRegressor, nn
+from netwright.training import devices, loop
+from tests.cases import customers, sentences, signals
+
+NOISY = {
+    **{"dropout": 0.3, "input_noise": 0.1, "weight_noise": 0.01, "l2": 0.01, "clip_norm": 0.5},
+    **{"optimizer": "momentum", "n_members": 1, "max_epochs": 2, "random_state": 0},
+}
+WEIGHTS = {"sample_weight": 1 + np.arange(301) % 3}
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "keywords"),
+    [
+        (MLPRegressor(hidden_layer_sizes=24, batch_size=32, **NOISY), customers, WEIGHTS),
+        (MLPRegressor(hidden_layer_sizes=8, norm="batch", **NOISY), customers, {}),
+        (SequenceRegressor(hidden_size=8, truncate=4, **NOISY), signals, WEIGHTS),
+        (LanguageModel(hidden_size=8, norm="batch", batch_size=16, **NOISY), sentences, {}),
+    ],
+    ids=["dense", "batch norm", "pieces", "running text"],
+)
+def test_two_devices_give_the_result_of_one(model, data, keywords, monkeypatch):
+    fits = []
+    for count in (1, 2):
+        monkeypatch.setattr(loop.Devices, "worth_using", lambda *_, n=count: devices.Devices(n))
+        model.fit(*data(301), **keywords)
+        fits.append((nn.take_apart(model.network_)[1], model.history_.drop(columns="seconds")))
+    (arrays, history), (split_arrays, split_history) = fits
+    assert_allclose(split_history, history, rtol=1e-4)
+    for name, array in arrays.items():
+        assert_allclose(split_arrays[name], array, atol=1e-4, err_msg=name)
+        assert len(split_arrays[name].devices()) == 1
+
+
+def test_split_fits_on_several_threads_finish(monkeypatch):
+    monkeypatch.setattr(loop.Devices, "worth_using", lambda *_: devices.Devices(2))
+
+    def fit(_):
+        model = MLPRegressor(hidden_layer_sizes=24, batch_size=32, **NOISY)
+        return model.fit(*customers(301), **WEIGHTS).history_.train_loss.iloc[-1]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(fit, range(8)))) == 1
+
+
+@pytest.mark.parametrize(
+    ("n_parameters", "batch_size", "positions", "count"),
+    [
+        (5000, 32, 50, 2),
+        (5000, 32, 1, 1),
+        (10**6, 256, 1, 1),
+        (10**5, 33, 50, 1),
+        (10**6, 8, 50, 1),
+    ],
+)
+def test_only_work_that_gains_is_split(n_parameters, batch_size, positions, count):
+    assert jax.local_device_count() == 2
+    assert devices.Devices.worth_using(n_parameters, batch_size, positions).count == count
+
+
+@pytest.mark.parametrize(
+    ("before", "flags", "count"),
+    [
+        ("jax.config.update('jax_num_cpu_devices', 3)", "", 3),
+        ("pass", "--xla_force_host_platform_device_count=5", 5),
+        ("jax.devices()", "", 1),
+        ("import joblib; joblib.cpu_count = lambda: 4", "", 4),
+    ],
+)
+def test_the_users_own_devices_are_left_alone(before, flags, count):
+    script = f"import jax; {before}; import netwright.training; print(len(jax.devices('cpu')))"
+    environment = os.environ | {"XLA_FLAGS": flags}
+    assert int(subprocess.check_output([sys.executable, "-c", script], env=environment)) == count
