@@ -6,11 +6,18 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import equal_work, tables
+from benchmarks import equal_work, forecasts, language, sequences, tables
 from benchmarks.harness import Setup
 
 # A job prints its tables, and says whether all its targets hold.
-JOBS = {"tables": tables.run, "equal-work": equal_work.run}
+JOBS = {
+    "tables": tables.run,
+    "sequences": sequences.run,
+    "forecasts": forecasts.run,
+    "language": language.run,
+    "equal-work-mlp": equal_work.run_mlps,
+    "equal-work-recurrent": equal_work.run_cells,
+}
 
 
 def main() -> None:
@@ -21,11 +28,17 @@ def main() -> None:
     parser.add_argument(
         "--torch-python", default=sys.executable, help="the Python that has PyTorch and pytabkit"
     )
+    parser.add_argument("--nhits-python", help="the Python that has neuralforecast, if another")
     given = parser.parse_args()
 
     packages = ", ".join(f"{name} {version(name)}" for name in ("jax", "scikit-learn"))
     print(f"Python {platform.python_version()}, {packages}", flush=True)
-    setup = Setup(given.data.resolve(), given.torch_python, given.only)
+    setup = Setup(
+        given.data.resolve(),
+        given.torch_python,
+        given.nhits_python or given.torch_python,
+        given.only,
+    )
     outcomes = [JOBS[name](setup) for name in given.jobs]
     sys.exit(0 if all(outcomes) else 1)
 

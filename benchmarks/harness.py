@@ -10,7 +10,7 @@ import os
 import resource
 import subprocess
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -21,6 +21,10 @@ from typing import Any, Self
 Figures = dict[str, Any]
 Turns = Iterator[Figures]
 
+SEEDS = (0, 1, 2)
+# Keeps glibc from handing large buffers back at every step, which slows PyTorch's LSTM.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**32), "MALLOC_TRIM_THRESHOLD_": str(2**32)}
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -28,14 +32,23 @@ class Setup:
 
     data: Path
     torch_python: str  # the interpreter for the peers that need PyTorch
+    nhits_python: str
     only: Sequence[str]  # the cases to run; empty for all
+
+    def chosen(self, cases: Iterable[str]) -> list[str]:
+        """Those of `cases` that are to run."""
+        return [case for case in cases if case in self.only or not self.only]
 
 
 class Contender:
     """A generator function, running in another process."""
 
     def __init__(
-        self, function: Callable[..., Turns], python: str = sys.executable, **arguments: Any
+        self,
+        function: Callable[..., Turns],
+        python: str = sys.executable,
+        environment: Mapping[str, str] | None = None,
+        **arguments: Any,
     ) -> None:
         self._name = function.__name__
         call = json.dumps([function.__module__, function.__name__, arguments])
@@ -45,7 +58,12 @@ class Contender:
             stdout=subprocess.PIPE,
             text=True,
             cwd=Path(__file__).parents[1],
-            env=os.environ | {"JAX_ENABLE_COMPILATION_CACHE": "false", "KERAS_BACKEND": "jax"},
+            env=os.environ
+            | {
+                "JAX_ENABLE_COMPILATION_CACHE": "false",
+                "KERAS_BACKEND": "jax",
+                **(environment or {}),
+            },
         )
 
     def turn(self, message: Any = None) -> Figures:
@@ -61,6 +79,12 @@ class Contender:
 
     def __exit__(self, *error: object) -> None:
         self._process.communicate()
+
+
+def once(function: Callable[..., Turns], *python: Any, **arguments: Any) -> Figures:
+    """The figures of a contender's first turn."""
+    with Contender(function, *python, **arguments) as contender:
+        return contender.turn()
 
 
 def timed(action: Callable[[], Any], repeats: int = 1) -> float:

@@ -1,24 +1,35 @@
 """Recurrent cells: one time step of an RNN, a GRU or an LSTM.
 
-`*` is element-wise. Each dense layer reads `[h, x]`, so its weight is `[W_h, W_x]`, side by side.
+`*` is element-wise. A cell's dense layer gives several gates at once, each `f(W [h, x] + b)`; so
+its weight has the gates' rows one below another, and `W_h` to the left of `W_x`.
 """
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
-from netwright.nn.activations import ACTIVATIONS
+from netwright.nn.activations import relu
 from netwright.nn.dense import Dense, initial_weights
 from netwright.options.network import InitName
 from netwright.options.recurrent import RecurrentInitName
 
 State = tuple[Float[Array, "batch hidden"], ...]  # h, and an LSTM's c
-Affine = Callable[[int, Array], Array]  # (layer, h) -> W [h, x] + b
+Gates = Callable[[int, Array], Float[Array, "batch gates*hidden"]]  # of a layer, given an h
+
+
+class Gate(NamedTuple):
+    """A gate's activation, and the bias that it starts with."""
+
+    lowest: float  # of its values, which reach up to 1
+    bias: float = 0
+
+
+SIGMOID, TANH = Gate(lowest=0), Gate(lowest=-1)
 
 
 class Cell(eqx.Module):
@@ -26,20 +37,36 @@ class Cell(eqx.Module):
 
     layers: tuple[Dense, ...]
 
-    biases: ClassVar[tuple[tuple[float, ...], ...]]  # to start from, for each layer's gates
+    gates: ClassVar[tuple[tuple[Gate, ...], ...]]  # of each layer
     n_states: ClassVar[int] = 1
 
     @abstractmethod
-    def advance(self, state: State, affine: Affine) -> State:
-        """The cell's equations, with its layers' products left to `affine`."""
+    def advance(self, state: State, gates: Gates) -> State:
+        """The cell's equations, given the means to get each layer's gates."""
 
     def __call__(self, state: State, x: Float[Array, "batch inputs"]) -> State:
-        return self.advance(state, lambda layer, h: self.layers[layer](jnp.hstack([h, x])))
+        def gates(layer: int, h: Array) -> Array:
+            return self.activate(layer, self.layers[layer](jnp.hstack([h, x])))
+
+        return self.advance(state, gates)
+
+    def activate(self, layer: int, net: Array) -> Array:
+        """All of a layer's gates in one pass, as `sigmoid(x) = (1 + tanh(x / 2)) / 2`."""
+        half = (1 - self._lowest(layer)) / 2
+        return (1 - half) + half * jnp.tanh(half * net)
+
+    def slope(self, layer: int, gates: Array) -> Array:
+        """The slope of `activate` from its result: `y (1 - y)` for sigmoid, `1 - y^2` for tanh."""
+        return (gates - self._lowest(layer)) * (1 - gates)
+
+    def _lowest(self, layer: int) -> np.ndarray:
+        each = np.array([[gate.lowest for gate in self.gates[layer]]], np.float32)
+        return each.repeat(self.hidden_size, 1)
 
     @property
     def hidden_size(self) -> int:
         """The units in `h`."""
-        return self.layers[0].bias.shape[-1] // len(self.biases[0])
+        return self.layers[0].bias.shape[-1] // len(self.gates[0])
 
     def start(self, batch_size: int) -> State:
         """The state before the first step: zeros."""
@@ -59,13 +86,16 @@ class Cell(eqx.Module):
     ) -> "Cell":
         """A cell with fresh weights, drawn gate by gate."""
 
-        def gate() -> np.ndarray:
+        def weight() -> np.ndarray:
             recurrent = initial_weights(recurrent_init, hidden_size, hidden_size, rng)
             return np.hstack([recurrent, initial_weights(init, hidden_size, n_inputs, rng)])
 
         layers = [
-            Dense(np.vstack([gate() for _ in biases]), np.repeat(biases, hidden_size))
-            for biases in cls.biases
+            Dense(
+                np.vstack([weight() for _ in gates]),
+                np.repeat([g.bias for g in gates], hidden_size),
+            )
+            for gates in cls.gates
         ]
         return cls(tuple(layers), **options)
 
@@ -75,40 +105,42 @@ class RNNCell(Cell):
 
     activation: str = eqx.field(static=True, default="tanh")
 
-    biases = ((0,),)
+    gates = ((TANH,),)
 
-    def advance(self, state: State, affine: Affine) -> State:
+    def advance(self, state: State, gates: Gates) -> State:
         (h,) = state
-        return (ACTIVATIONS[self.activation](affine(0, h)),)
+        return (gates(0, h),)
+
+    def activate(self, layer: int, net: Array) -> Array:
+        return relu(net) if self.activation == "relu" else jnp.tanh(net)
+
+    def slope(self, layer: int, gates: Array) -> Array:
+        return jnp.sign(gates) if self.activation == "relu" else 1 - gates**2
 
 
 class GRUCell(Cell):
     """`z, r = sigmoid(W [h, x] + b)`; `n = tanh(Wn [r*h, x] + bn)`; `h = (1-z)*h + z*n`."""
 
-    biases = ((-1, 0), (0,))  # z starts low, so that the state is kept
+    gates = ((SIGMOID._replace(bias=-1), SIGMOID), (TANH,))  # z starts low, to keep the state
 
-    def advance(self, state: State, affine: Affine) -> State:
+    def advance(self, state: State, gates: Gates) -> State:
         (h,) = state
-        z, r = map(_sigmoid, jnp.split(affine(0, h), 2, axis=-1))
-        n = jnp.tanh(affine(1, r * h))
+        z, r = jnp.split(gates(0, h), 2, axis=-1)
+        n = gates(1, r * h)
         return ((1 - z) * h + z * n,)
 
 
 class LSTMCell(Cell):
-    """`f, i, o, n = W [h, x] + b`; `c = s(f)*c + s(i)*tanh(n)`; `h = s(o)*tanh(c)`; s: sigmoid."""
+    """`f, i, o = sigmoid(W [h, x] + b)`; `c = f*c + i*tanh(Wc [h, x] + bc)`; `h = o*tanh(c)`."""
 
-    biases = ((1, 0, 0, 0),)  # f starts high, so that the state is kept
+    gates = ((SIGMOID._replace(bias=1), SIGMOID, SIGMOID, TANH),)  # f starts high, to keep c
     n_states = 2
 
-    def advance(self, state: State, affine: Affine) -> State:
+    def advance(self, state: State, gates: Gates) -> State:
         h, c = state
-        f, i, o, n = jnp.split(affine(0, h), 4, axis=-1)
-        c = _sigmoid(f) * c + _sigmoid(i) * jnp.tanh(n)
-        return _sigmoid(o) * jnp.tanh(c), c
+        f, i, o, n = jnp.split(gates(0, h), 4, axis=-1)
+        c = f * c + i * n
+        return o * jnp.tanh(c), c
 
 
 CELLS: Mapping[str, type[Cell]] = {"rnn": RNNCell, "gru": GRUCell, "lstm": LSTMCell}
-
-
-def _sigmoid(x: Array) -> Array:
-    return 0.5 * jnp.tanh(0.5 * x) + 0.5  # XLA's tanh is quicker than its exp and a division

@@ -10,9 +10,13 @@ from platformdirs import user_cache_path
 CACHE_BYTES = 256 * 2**20
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`jax.jit`, letting a CPU use its widest vectors; XLA stops at 256 bits unless told."""
-    return jax.jit(function, compiler_options={"xla_cpu_prefer_vector_width": 512})
+def compiled(function: Callable[..., Any], *, threaded: bool = True) -> Callable[..., Any]:
+    """`jax.jit`, letting a CPU use its widest vectors; XLA stops at 256 bits unless told.
+
+    Unless `threaded`, a program keeps to one core, which is quicker when the others are busy.
+    """
+    options = {"xla_cpu_prefer_vector_width": 512, "xla_cpu_multi_thread_eigen": threaded}
+    return jax.jit(function, compiler_options=options)
 
 
 def round_up(size: int) -> int:

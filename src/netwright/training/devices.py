@@ -44,6 +44,12 @@ class Devices:
     """The first `count` devices, which share each batch."""
 
     count: int = 1
+    has_idle_cores: bool = True
+
+    @staticmethod
+    def beside_others(n_members: int) -> "Devices":
+        """One device, for each of several networks that train side by side."""
+        return Devices(1, has_idle_cores=n_members < cpu_count())
 
     @staticmethod
     def worth_using(n_parameters: int, batch_size: int, positions: float) -> "Devices":
@@ -52,17 +58,17 @@ class Devices:
             return Devices()
         busy = int(n_parameters * batch_size * positions / LEAST_PRODUCTS)
         most = max(1, min(jax.local_device_count(), batch_size // LEAST_EXAMPLES, busy))
-        return Devices(max(n for n in range(1, most + 1) if batch_size % n == 0))
+        count = max(n for n in range(1, most + 1) if batch_size % n == 0)
+        return Devices(count, has_idle_cores=2 * count <= cpu_count())
 
     def compile(self, function: Callable[..., Any], takes: Any, gives: Any) -> Callable[..., Any]:
         """`function` as a program on all devices. Each of its values is WHOLE or SHARED_OUT."""
         if self.count == 1:
-            return compiled(function)
-        program = compiled(
-            jax.shard_map(
-                function, mesh=self._mesh(), in_specs=takes, out_specs=gives, check_vma=False
-            )
+            return compiled(function, threaded=self.has_idle_cores)
+        split = jax.shard_map(
+            function, mesh=self._mesh(), in_specs=takes, out_specs=gives, check_vma=False
         )
+        program = compiled(split, threaded=self.has_idle_cores)
 
         def run(*arguments: Any) -> Any:
             with _ONE_AT_A_TIME:

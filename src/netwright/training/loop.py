@@ -136,7 +136,7 @@ def train_members(
     seed = resume.seed if resume else draw_seed(options.random_state)
     if not _is_value(loss):
         loss = partial(loss)  # a new identity, and so a new compile: what it reads may have changed
-    devices = Devices()
+    devices = Devices.beside_others(len(members))
     if positions is not None and len(members) == 1:
         devices = Devices.worth_using(_n_weights(members[0].network), plan.batch_size, positions)
     trainees = [
