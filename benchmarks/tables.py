@@ -3,16 +3,15 @@
 import sys
 from statistics import fmean, geometric_mean, median
 
-from benchmarks.harness import Contender, Figures, Setup, print_table, print_verdict
+from benchmarks.harness import SEEDS, Contender, Figures, Setup, print_table, print_verdict
 from benchmarks.table_contenders import MODELS, TABLES, fits
 
-SEEDS = (0, 1, 2)
 BUDGET_ROUNDS = 9
 BUDGET_SHARE = 0.4  # asked for, so that the measured time stays within a half
 
 
 def run(setup: Setup) -> bool:
-    names = [name for name in TABLES if name in setup.only or not setup.only]
+    names = setup.chosen(TABLES)
     if not names:
         return True
     results = {name: {model: _cold(model, name, setup) for model in MODELS} for name in names}

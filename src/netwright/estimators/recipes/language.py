@@ -8,11 +8,12 @@ from netwright.estimators.recipes import common
 from netwright.options import LanguageOptions
 
 CHUNK = 64
-SIZES = (64, 96, 128, 192, 256, 384)
+SIZES = (64, 96, 128, 192, 256, 384, 512)
 LEAST_STEPS = 400
 MOST_PRODUCTS = 1.5e13  # multiplications in the forward passes: about six minutes on two cores
 PRODUCTS_PER_SECOND = 4e10  # fixed, so that the clock never picks the network
-USEFUL_EPOCHS = 3
+USEFUL_EPOCHS, EPOCHS = 3, 10
+SHORT_TEXT = 300_000
 
 
 def n_subwords(n_characters: int) -> int:
@@ -31,16 +32,17 @@ def language_recipe(options: LanguageOptions, n_tokens: int, n_symbols: int) -> 
 
     budget = MOST_PRODUCTS if options.max_time is None else PRODUCTS_PER_SECOND * options.max_time
     passes = min(USEFUL_EPOCHS, max(1, 3e6 / n_tokens))  # a long text needs no second reading
-    fitting = [n for n in SIZES if n**2 <= n_tokens / 2 and passes * epoch_products(n) <= budget]
+    fitting = [n for n in SIZES if n**2 <= n_tokens / 8 and passes * epoch_products(n) <= budget]
     hidden_size = max(fitting, default=SIZES[0])
     affordable = budget / epoch_products(options.hidden_size or hidden_size)
-    n_members = 2 if affordable >= 20 else 1
+    # Several networks, averaged, beat one that is as large as all of them.
+    n_members = max(n for n in (1, 2, 4) if n == 1 or n * EPOCHS <= affordable)
 
-    batch_size = 8 if n_tokens < 30_000 else 16 if n_tokens < 300_000 else 32
+    batch_size = 8 if n_tokens < 30_000 else 16 if n_tokens < SHORT_TEXT else 32
     per_epoch = common.steps_per_epoch(
         options, -(-n_tokens // (options.truncate or CHUNK)), batch_size
     )
-    n_epochs = max(12, -(-LEAST_STEPS // per_epoch))
+    n_epochs = max(EPOCHS, -(-LEAST_STEPS // per_epoch))
     n_epochs = options.max_epochs or int(np.clip(np.ceil(affordable / n_members), 1, n_epochs))
     n_steps = n_epochs * per_epoch
     recipe = {
@@ -55,4 +57,4 @@ def language_recipe(options: LanguageOptions, n_tokens: int, n_symbols: int) -> 
         "clip_norm": 1.0,
         "averaging": 0.1,
     }
-    return recipe | {"dropout": 0.15} if n_epochs > 2 * USEFUL_EPOCHS else recipe
+    return recipe | {"dropout": 0.1} if n_tokens < SHORT_TEXT else recipe
