@@ -51,7 +51,9 @@ def nhits_m3(data: str) -> Turns:
     torch.set_flush_denormal(True)
     (history, test), found = _m3(data), []
     quiet = {"enable_progress_bar": False, "logger": False, "enable_checkpointing": False}
-    model = NeuralForecast([NHITS(M3_HORIZON, 3 * M3_HORIZON, start_padding_enabled=True, **quiet)], freq=1)
+    model = NeuralForecast(
+        [NHITS(M3_HORIZON, 3 * M3_HORIZON, start_padding_enabled=True, **quiet)], freq=1
+    )
 
     def forecast() -> None:
         model.fit(history, id_col="series", time_col="t", target_col="value")

@@ -136,7 +136,7 @@ def _forecasts(model, X):
 def _forecast_loss(model, X, y):
     data, lookback = model._read(X), model.settings_["lookback"]
     starts = origins.validation_origins(data, data.panel.starts, lookback)
-    examples = origins.examples_at(data, starts, lookback, data.values)
+    examples = origins.examples_at(data, starts, lookback, data.panel.values)
     batch = Batch(jax.tree.map(lambda x: x[:], examples.data), starts > 0, None, None)
     values, is_known, _ = jax.jit(origins.ForecastLoss())(model.network_, batch)
     return np.asarray(values)[np.asarray(is_known)].mean()

@@ -87,7 +87,7 @@ def test_no_window_mixes_two_series():
     assert len(examples) == 8
     for window, age, [target] in zip(inputs.values[:], inputs.age, truth[:], strict=True):
         assert set(window[-age:]) == {target}
-    assert np.shares_memory(inputs.values.values, data.values)  # drawn, and not copied out
+    assert np.shares_memory(inputs.values.values, data.panel.values)  # drawn, and not copied out
 
 
 def test_the_held_out_tail_reaches_no_scaler_and_no_weight():
@@ -215,3 +215,48 @@ def test_a_bad_history_is_named(model, history, message):
 def test_a_fit_that_cannot_work_is_refused(options, frame, message):
     with pytest.raises(ValueError, match=message):
         Forecaster(**QUICK | options).fit(frame)
+
+
+def test_an_outlier_outside_the_window_is_forgotten(model):
+    spiked = EARLY.assign(sales=EARLY.sales.mask(EARLY.date == "2024-01-01", 1e12))
+    assert_array_equal(model.predict(spiked).sales, model.predict(EARLY).sales)
+
+
+def test_a_new_series_of_one_row_gets_a_real_interval(model):
+    found = model.predict(EARLY.tail(1), level=0.9)
+    assert (found.upper - found.lower > 0.05 * found.sales).all()
+
+
+def test_empty_last_rows_do_not_take_the_place_of_validation():
+    blank = SHOPS.assign(sales=SHOPS.sales.mask(SHOPS.date >= "2024-03-26"))
+    first, second = (Forecaster(max_epochs=1, **QUICK).fit(X) for X in (EARLY, blank))
+    assert_array_equal(first.validation_scores_, second.validation_scores_)
+
+
+def test_demand_that_rests_on_zero_is_not_forecast_below_it():
+    demand = EARLY.assign(sales=np.random.default_rng(0).poisson(0.3, len(EARLY)))
+    model = Forecaster(**QUICK).fit(demand)
+    assert model.predict(demand, level=0.9).lower.min() == 0
+    assert model.predict(demand.assign(sales=demand.sales - 5)).sales.max() < -4
+
+
+def test_two_seasons_are_enough_to_see_one():
+    pattern = np.random.default_rng(0).normal(100, 10, 12)
+    values = pd.Series(np.tile(pattern, 2), pd.date_range("2020", periods=24, freq="MS"))
+    found = Forecaster(horizon=6, n_members=2, random_state=0).fit(values).predict(values)
+    assert_allclose(found.value, pattern[:6], atol=2)
+
+
+def test_a_future_may_skip_a_holiday_and_spell_dates_as_training_did():
+    days = pd.bdate_range("2023-01-02", "2023-07-10").drop("2023-07-04")
+    frame = pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "y": days.day, "k": days.day / 2})
+    history, future = frame[:-5], frame[-5:]
+    model = Forecaster(horizon=5, known_future=["k"], n_members=1, max_epochs=1).fit(history)
+    assert list(model.predict(history, future).day) == list(pd.bdate_range("2023-07-03", periods=5))
+    with pytest.raises(ValueError, match="future lacks values of 'k'"):
+        model.predict(history, future.assign(k=np.nan))
+
+
+def test_a_series_of_another_frequency_is_named(model):
+    with pytest.raises(ValueError, match="series 2 longer ones"):
+        model.predict(EARLY[(EARLY.shop != 2) | (EARLY.date.dt.day_of_week == 0)])

@@ -140,3 +140,17 @@ def test_subwords_are_scored_by_the_character_and_saved(tmp_path):
 def test_bad_input(model, call, message):
     with pytest.raises(ValueError, match=message):
         call(model)
+
+
+def test_a_warm_start_keeps_the_tokens_that_its_text_lacks():
+    model = LanguageModel(warm_start=True, **QUICK).fit(TEXT)
+    model.set_params(learning_rate=1e-9).fit("the cat " * 300)
+    assert "." in model.generate("the cat", 200, random_state=0)
+    with pytest.raises(ValueError, match="vocabulary lacks"):
+        model.fit("Привет мир. " * 99)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_none_of_a_few_texts_is_held_out_whole(seed):
+    model = LanguageModel(**QUICK | {"max_epochs": 1, "random_state": seed}).fit([TEXT, "ж" * 500])
+    assert model.counts_[model.encoding_.encode("ж")] == 450

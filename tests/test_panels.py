@@ -42,6 +42,10 @@ def test_the_frequency_goes_on_as_pandas_would(frequency, zone, start, gaps):
     [
         ([1, 2, 3, 5, 6], [7, 8]),
         ([1990, 1995, 2005], [2010, 2015]),
+        ([202310, 202311, 202401], ["2024-02-01", "2024-03-01"]),
+        ([20240130, 20240131, 20240201], ["2024-02-02", "2024-02-03"]),
+        ([202351, 202352, 202401], ["2024-01-08", "2024-01-15"]),
+        (["2023Q3", "2023-Q4", "2024 Q1"], ["2024-04-01", "2024-07-01"]),
         ([0.1, 0.2, 0.3, 0.5], [0.6, 0.7]),
         (["2023-10-30", "2023-11-30", "2023-12-30"], ["2024-01-30", "2024-02-29"]),
         (["2022-12-30", "2023-01-30", "2023-02-28"], ["2023-03-30", "2023-04-30"]),
@@ -119,6 +123,10 @@ def test_roles_are_found_only_where_there_is_no_doubt():
     assert Roles.learn(frame, ForecastOptions(target="A")) == Roles("a", "When", (), (), (), ())
     indexed = as_long_frame(pd.Series([1, 2], HOURS[:2], name="load"))
     assert Roles.learn(indexed, ForecastOptions()) == Roles("load", "time", (), (), (), ())
+    for index in (["2024-01-14", "2024-01-13"], [day.date() for day in HOURS[::50]]):
+        assert (
+            Roles.learn(as_long_frame(pd.Series([1, 2], index)), ForecastOptions()).time == "time"
+        )
     assert Roles.learn(as_long_frame([1, 2]), ForecastOptions()).time is None
     with pytest.raises(ValueError, match="which column is the target: 'a' or 'b'"):
         Roles.learn(frame, ForecastOptions())

@@ -204,3 +204,37 @@ def test_a_table_that_holds_no_sequences_is_refused(refusal, table, options, mes
 def test_a_bad_ts_file_is_named(refusal, content, message):
     Path("bad.ts").write_text(content)
     assert message in refusal("fit sequence bad.ts")
+
+
+@pytest.mark.parametrize(
+    ("names", "channels"),
+    [
+        ("2021-11 2021-12 2022-01 2022-02", None),
+        ("Dec-20 Jan-21 Feb-21", None),
+        ("00:00 00:30 01:00 01:30", None),
+        ("lag3 lag2 lag1", None),
+        ("mon tue wed", None),
+        ("t0_c0 t0_c1 t1_c0 t1_c1 t2_c0 t2_c1", ["t0_c0 t1_c0 t2_c0", "t0_c1 t1_c1 t2_c1"]),
+        ("t1 t10 t2 t3 t4 cov1 cov2 age", ["t1 t2 t3 t4 t10"]),
+        ("x0 x1 x2 z0 z1", ["x0 x1 x2", "z0 z1"]),
+    ],
+)
+def test_a_wide_tables_names_give_its_steps(run, names, channels):
+    layout = read(pd.DataFrame(1, range(3), names.split()).assign(way="up")).layout
+    assert list(map(" ".join, layout.channels)) == (channels or [names])
+
+
+def test_a_target_or_a_dropped_column_never_becomes_a_step(run):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 8))).add_prefix("m")
+    noise.to_csv("noise.csv", index=False)
+    run(f"fit sequence noise.csv --target m6 --drop m0 m7 --holdout 0 {QUICK}")
+    expected = netwright.load("noise.nw").predict(noise.to_numpy()[:, 1:6])
+    assert_allclose(frame(run("predict noise.nw noise.csv")).prediction, expected, atol=1e-6)
+
+
+def test_a_long_tables_columns_get_their_roles(run):
+    table = LONG.rename(columns={"t": "Time (s)"}).assign(n=LONG.trial.astype(int), on=LONG.a > 100)
+    layout = read(table, id="trial").layout
+    assert (layout.time, layout.channels) == ("Time (s)", ("a", "b", "on"))
+    with pytest.raises(ValueError, match="row 1 has 'err'"):
+        read(LONG.assign(a=["err", *LONG.a[1:]]), id="trial")

@@ -297,3 +297,12 @@ def test_bad_input_is_named(fitted, X, message):
 def test_an_option_that_cannot_work_is_refused(options, message):
     with pytest.raises(ValueError, match=message):
         SequenceClassifier(**options).fit([np.ones(3), np.arange(90_000)], [0, 1])
+
+
+def test_a_frame_of_steps_must_keep_its_columns():
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=["a", "b", "c"])
+    model = SequenceRegressor(**QUICK).fit(wide, wide.a)
+    assert_array_equal(model.predict(wide), model.predict(wide.to_numpy()))
+    for other in (wide[["c", "b", "a"]], wide.assign(id=1)):
+        with pytest.raises(ValueError, match="columns 'a' to 'c' as in training"):
+            model.predict(other)

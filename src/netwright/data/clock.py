@@ -32,6 +32,7 @@ class Clock:
     step: float = 1
     anchor: int | str | None = None  # the day of the month, 31 for the last, if all share one
     zone: str | None = None
+    dayfirst: bool | None = None  # in the training times, if they were text that shows it
 
     @staticmethod
     def learn(times: pd.Index, follows: NDArray[np.bool_]) -> "Clock":
@@ -104,7 +105,8 @@ class Clock:
         days = local.to_numpy().astype("M8[D]")
         if self.unit == "month":
             months = pd.DatetimeIndex((days.astype("M8[M]") + ticks).astype("M8[s]"))
-            later = _in_month(months, self.anchor or local.day) + (local - local.normalize())
+            anchor = self.anchor or np.where(local.is_month_end, 31, local.day)
+            later = _in_month(months, anchor) + (local - local.normalize())
         elif self.unit == "business day":
             later = local + (np.busday_offset(days, ticks.astype(int)) - days)
         else:

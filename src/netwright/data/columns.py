@@ -1,7 +1,7 @@
 """The kinds of column: what each learns from the training table, and the numbers that it gives."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -176,6 +176,11 @@ class LeftOut:
 
 
 Column = Number | Date | Words | Category | LeftOut
+
+
+def as_numbers(table: pd.DataFrame, names: Sequence[str]) -> NDArray[np.float64]:
+    """These columns as (rows, columns), with NaN for gaps."""
+    return np.hstack([Number(name).numbers(table[name]) for name in names])
 
 
 def holds_numbers(values: pd.Series) -> bool:

@@ -20,8 +20,24 @@ from netwright.data.times import CYCLES, calendar_features
 from netwright.nn.forecasting import Covariates, ForecastInputs
 from netwright.training import Windows
 
-# A flat window's scale is at least these shares of the series's mean step so far, and of its size.
-LEAST_SCALE_OF_STEPS, LEAST_SCALE_OF_SIZE = 0.1, 1e-13
+FLAT_SCALE = 0.1  # of the series's usual step, for a window in which nothing changes
+FEW_VALUES = 3  # so few equal values say nothing of how little a series changes
+
+
+@dataclass(frozen=True, eq=False)
+class RelativeWindows(Windows):
+    """Windows of float64, each less its own offset, so that float32 resolves any level."""
+
+    offsets: NDArray[np.float64]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float32)
+
+    def take(self, rows: Any, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        values = super().take(rows)
+        out = np.empty(values.shape, np.float32) if out is None else out
+        return np.subtract(values, self.offsets[rows][..., None], out=out)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +65,14 @@ class CovariateEncoding:
     @property
     def sizes(self) -> tuple[int, int]:
         """The numbers for a row, and the distinct codes."""
-        return self.schema.n_numbers + len(self.with_gaps), sum(n + 1 for n in self.schema.n_levels)
+        return len(self.schema.sources) + len(self.with_gaps), sum(
+            n + 1 for n in self.schema.n_levels
+        )
+
+    def refuse_new_gaps(self, future: pd.DataFrame) -> None:
+        """Raise if a number is missing that never was in training, as after a failed merge."""
+        if len(new := np.setdiff1d(self.schema.read(future).with_gaps, self.with_gaps)):
+            raise ValueError(f"The future lacks values of {self.schema.sources[new[0]]!r}.")
 
     def __call__(self, rows: pd.DataFrame) -> Covariates:
         raw = self.schema.read(rows)
@@ -74,6 +97,7 @@ class ForecastEncoding:
     past: CovariateEncoding
     known_future: CovariateEncoding
     scales: bool
+    stops_at_zero: bool  # the target came to rest on 0, and never went below
 
     @staticmethod
     def learn(
@@ -89,7 +113,10 @@ class ForecastEncoding:
             cycles = tuple(name for name, (n, _) in CYCLES.items() if 2 * duration <= n <= span / 2)
         groups = (roles.static, roles.past, roles.known_future)
         static, past, known = (CovariateEncoding.learn(rows, g, scale=scale) for g in groups)
-        return ForecastEncoding(roles, panel.clock, season, cycles, static, past, known, scale)
+        stops = bool(rows[roles.target].min() == 0 and (rows[roles.target] == 0).sum() > 2)
+        return ForecastEncoding(
+            roles, panel.clock, season, cycles, static, past, known, scale, stops
+        )
 
     @property
     def sizes(self) -> list[tuple[int, int]]:
@@ -106,17 +133,17 @@ class EncodedPanel:
         self, encoding: ForecastEncoding, panel: Panel, future: pd.DataFrame | None = None
     ) -> None:
         self.panel = panel
-        by_series = pd.Series(panel.values).groupby(panel.owners)
-        # Counted from each series's first value, so that float32 still resolves a level of 1e9.
-        self.offsets = by_series.first().fillna(0).to_numpy() * encoding.scales
-        self.values = (panel.values - self.offsets[panel.owners]).astype(np.float32)
-        self._least_scales = _least_scales(panel, self.offsets)
+        latest = pd.Series(panel.values).groupby(panel.owners).ffill()
+        self._offsets = latest.fillna(0).to_numpy() * encoding.scales
+        self._flat_scales = _flat_scales(panel, latest)
+        self._stops_at_zero = encoding.stops_at_zero
 
         self._static = encoding.static(_static_rows(panel))
         self._past = _on_grid(panel, encoding.past, panel.rows, panel.slots)
         rows, slots = panel.rows, panel.slots
         if future is not None:
             later_rows, later_slots = panel.locate_future(future)
+            encoding.known_future.refuse_new_gaps(later_rows)
             rows = pd.concat([rows[list(later_rows)], later_rows])
             slots = np.concatenate([slots, later_slots])
         self._known = _on_grid(panel, encoding.known_future, rows, slots)
@@ -128,16 +155,25 @@ class EncodedPanel:
         """What is known before each of these slots."""
         owners, starts = self.panel.owners[origins], origins - lookback
         return ForecastInputs(
-            values=Windows(self.values, starts, lookback),
+            values=RelativeWindows(self.panel.values, starts, lookback, self.offsets(origins)),
             age=np.minimum(origins - self.panel.starts[owners], lookback).astype(np.int32),
-            offset=self.offsets[owners].astype(np.float32),
-            least_scale=self._least_scales[origins - 1],
+            offset=self.offsets(origins).astype(np.float32),
+            flat_scale=self._flat_scales[origins - 1],
             static=Covariates(*(part[owners] for part in self._static)),
             past=Covariates(*(Windows(part, starts, lookback) for part in self._past)),
             known=Covariates(
                 *(Windows(part, starts, lookback + self.panel.room) for part in self._known)
             ),
         )
+
+    def offsets(self, origins: Slots) -> NDArray[np.float64]:
+        """What the values around each of these slots are counted from: the latest before it."""
+        return self._offsets[origins - 1]
+
+    def floors(self, origins: Slots) -> NDArray[np.float64]:
+        """The lowest value to expect from each of these slots on."""
+        went_below = pd.Series(self.panel.values < 0).groupby(self.panel.owners).cummax().to_numpy()
+        return np.where(self._stops_at_zero & ~went_below[origins - 1], 0, -np.inf)
 
     def has_history(self, origins: Slots, lookback: int) -> NDArray[np.bool_]:
         """Whether the window before each of these slots holds any value."""
@@ -150,16 +186,21 @@ class EncodedPanel:
 
     @cached_property
     def _n_before(self) -> Slots:
-        return np.append(0, np.isfinite(self.values).cumsum())
+        return np.append(0, np.isfinite(self.panel.values).cumsum())
 
 
-def _least_scales(panel: Panel, offsets: NDArray[np.float64]) -> NDArray[np.float32]:
-    """For each slot, from the values up to it alone."""
-    filled = pd.Series(panel.values).groupby(panel.owners).ffill()
-    travelled = filled.groupby(panel.owners).diff().abs().fillna(0).groupby(panel.owners).cumsum()
-    mean_step = travelled.to_numpy() / (1 + np.arange(len(filled)) - panel.starts[panel.owners])
-    size = LEAST_SCALE_OF_SIZE * abs(offsets[panel.owners])
-    return (LEAST_SCALE_OF_STEPS * mean_step + size + 1e-30).astype(np.float32)
+def _flat_scales(panel: Panel, latest: pd.Series) -> NDArray[np.float32]:
+    """For each slot, from the values up to it alone. A geometric mean resists outliers."""
+    steps = latest.groupby(panel.owners).diff().abs()
+    terms = {
+        "logs": np.log(steps.where(steps > 0, 1)),
+        "steps": steps > 0,
+        "values": np.isfinite(panel.values),
+    }
+    sums = pd.DataFrame(terms).groupby(panel.owners).cumsum()
+    unchanging = latest.abs().where(sums["values"] <= FEW_VALUES, 0).fillna(0)
+    usual = np.exp(sums["logs"] / sums["steps"]).fillna(unchanging)
+    return (FLAT_SCALE * usual + 1e-30).to_numpy(np.float32)
 
 
 def _static_rows(panel: Panel) -> pd.DataFrame:

@@ -44,6 +44,10 @@ _COUNTED_THINGS = {
     "sample",
     "user",
 }
+_TIME_WORDS = {
+    *("t", "time", "timestamp", "timestep", "step", "frame", "period"),
+    *("date", "datetime", "day", "week", "month", "year"),
+}
 _SEQUENCE_WORDS = {"case", "patient", "sample", "seq", "sequence", "series", "subject", "trial"}
 
 
@@ -86,6 +90,12 @@ def names_an_identifier(name: str) -> bool:
     """Whether a column's name says that it holds no measurement."""
     words = _words(name)
     return bool(words & _ID_WORDS or (len(words) == 1 and words & _SEQUENCE_WORDS))
+
+
+def names_a_time(name: str) -> bool:
+    """Whether a column's name says that it counts time, such as `time_step` or `Time (s)`."""
+    words = _words(re.sub(r"[(\[].*", "", name)) - {"id", "idx", "index", "no", "number"}
+    return bool(words) and words <= _TIME_WORDS
 
 
 def _words(name: str) -> set[str]:

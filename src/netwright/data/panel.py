@@ -1,6 +1,6 @@
 """The series of a long table, each laid out on the grid of its steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from netwright.data.clock import Clock
 from netwright.data.columns import Number, level_text
+from netwright.data.names import find_name
 from netwright.data.roles import Roles, select
-from netwright.data.times import as_times, in_time_order, show_time
+from netwright.data.times import as_times, in_time_order, is_day_first, show_time
 
 LARGEST_VALUE = 1e30
 MOST_STEPS_PER_ROW, SPARE_STEPS = 100, 10_000  # sparser than this, a time is a slip
@@ -46,7 +47,12 @@ class Panel:
         order = _in_order(rows, roles, keys, owners, times)
         rows, owners, times = rows.iloc[order], owners[order], times[order]
         follows = np.diff(owners, prepend=-1) == 0
-        clock = (clock or Clock.learn(times, follows)).anchored(times)
+        if clock is None:
+            dayfirst = (
+                is_day_first(frame[find_name(roles.time, frame.columns)]) if roles.time else None
+            )
+            clock = replace(Clock.learn(times, follows), dayfirst=dayfirst)
+        clock = clock.anchored(times)
 
         lasts = np.flatnonzero(np.append(~follows[1:], True))
         steps, is_off = clock.count_steps(times, times[lasts][owners])
@@ -78,6 +84,12 @@ class Panel:
         values[self.slots] = self.rows[self.roles.target]
         return values
 
+    def ends_after(self, slots: Slots) -> Slots:
+        """For each series, the slot after the last of these, or its first if it has none."""
+        ends = self.starts.copy()
+        np.maximum.at(ends, self.owners[slots], slots + 1)
+        return ends
+
     def times(self, slots: Slots) -> pd.Index:
         """The times of these slots."""
         owners = self.owners[slots]
@@ -107,10 +119,17 @@ class Panel:
             steps, is_off = self.clock.count_steps(times, since)
             wanted = (steps > 0) & (steps <= self.room) & ~is_off
             rows, slots = rows.iloc[order[wanted]], (self.ends[owners] - 1 + steps)[wanted]
-        if len(absent := np.setdiff1d(self.ends[:, None] + np.arange(self.room), slots)):
+        absent = np.setdiff1d(self.ends[:, None] + np.arange(self.room), slots)
+        if self.clock.unit == "business day" and len(
+            rows
+        ):  # a holiday has no row, but later days do
+            reached = pd.Series(steps).groupby(owners).max().reindex(range(len(self.ends)))
+            absent = absent[~(reached.to_numpy() >= self.room)[self.owners[absent]]]
+        if len(absent):
             raise ValueError(
                 f"The future has no row for {self.name(self.owners[absent[0]])} at "
-                f"{show_time(self.times(absent[:1])[0])}."
+                f"{show_time(self.times(absent[:1])[0])}. A forecast starts after the history's last row, "
+                "even if its target is empty."
             )
         return rows, slots
 
@@ -130,6 +149,10 @@ class Panel:
             )
         if follows.sum() >= LEAST_INTERVALS_TO_JUDGE and intervals[follows].min() > 1:
             raise ValueError(f"The model forecasts in {step}, and no two rows are that close.")
+        own = pd.Series(intervals[follows]).groupby(owners[follows]).agg(["min", "max", "size"])
+        is_even = (own["max"] < 1.2 * own["min"]) & (own["size"] >= LEAST_INTERVALS_TO_JUDGE)
+        for series in own.index[is_even & (own["min"] > 1)]:
+            raise ValueError(f"The other series have {step}, and {self.name(series)} longer ones.")
 
 
 def key_texts(keys: pd.DataFrame) -> list[str]:
@@ -164,7 +187,7 @@ def _series(rows: pd.DataFrame, roles: Roles) -> tuple[pd.DataFrame, Slots]:
 def _times(rows: pd.DataFrame, roles: Roles, owners: Slots, clock: Clock | None) -> pd.Index:
     if roles.time is None:
         return pd.Index(pd.Series(owners).groupby(owners).cumcount())
-    times = as_times(roles.time, rows[roles.time])
+    times = as_times(roles.time, rows[roles.time], clock.dayfirst if clock else None)
     return times if clock is None else clock.adopt(times)
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netwright.data.columns import Date, holds_dates
+from netwright.data.columns import Date, holds_numbers
 from netwright.data.frames import as_table, is_frame
-from netwright.data.kinds import learn_column
+from netwright.data.kinds import learn_column, names_a_time
 from netwright.data.names import find_name
 from netwright.options import ForecastOptions
 
@@ -31,8 +31,8 @@ class Roles:
     def learn(frame: pd.DataFrame, options: ForecastOptions) -> "Roles":
         """The columns that `options` name, with the target and the time found if they do not."""
 
-        def find(names: str | Sequence[str] | None) -> tuple[str, ...]:
-            listed = [] if names is None else [names] if isinstance(names, str) else names
+        def find(names: Any) -> tuple[str, ...]:
+            listed = [] if names is None else [names] if np.isscalar(names) else names
             return tuple(dict.fromkeys(find_name(str(name), frame.columns) for name in listed))
 
         target, time, series = find(options.target), find(options.time), find(options.series)
@@ -44,6 +44,7 @@ class Roles:
         free = [name for name in frame if name not in (*named, *series)]
         if not time:
             time = tuple(name for name in free if _holds_dates(name, frame[name]))
+            time = time or tuple(filter(names_a_time, free))
             free = [name for name in free if name not in time]
         # Any column that is left over might number the steps, or tell one series from another.
         if len(time) > 1 or (not time and len(free) > (not target)):
@@ -80,13 +81,14 @@ def as_long_frame(X: Any) -> pd.DataFrame:
             )
         X = pd.Series(X).to_frame(getattr(X, "name", None) or "value")
     frame = as_table(X)
-    index = frame.index
-    if isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) and not any(
-        map(holds_dates, (frame[name] for name in frame))
-    ):
-        frame = frame.rename_axis(index.name or "time")
-    levels = [name for name in frame.index.names if isinstance(name, str) and name not in frame]
-    return (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+    for level, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(level)
+        if not isinstance(name, str):
+            is_time = _holds_dates("index", pd.Series(values))
+            name = "time" if is_time else f"level_{level}" if frame.index.nlevels > 1 else None
+        if name is not None and name not in frame:
+            frame = frame.assign(**{name: values})
+    return frame.reset_index(drop=True)
 
 
 def select(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
@@ -95,7 +97,9 @@ def select(frame: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
 
 
 def _holds_dates(name: str, values: pd.Series) -> bool:
-    return isinstance(learn_column(name, values, spot_row_numbers=False), Date)
+    return not holds_numbers(values) and isinstance(
+        learn_column(name, values, spot_row_numbers=False), Date
+    )
 
 
 def _either(names: Sequence[str]) -> str:

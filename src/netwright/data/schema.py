@@ -75,10 +75,10 @@ class Schema:
         """The highest code of each category."""
         return tuple(len(column.levels) for column in self.used if isinstance(column, Category))
 
-    @property
-    def n_numbers(self) -> int:
-        """The columns of `RawTable.numbers`."""
-        return sum(map(_n_numbers, self.used))
+    @cached_property
+    def sources(self) -> tuple[str, ...]:
+        """The column behind each of `RawTable.numbers`."""
+        return tuple(column.name for column in self.used for _ in range(_n_numbers(column)))
 
     def summary(self) -> pd.DataFrame:
         """What was made of each column."""
@@ -130,9 +130,8 @@ class Schema:
             raise ValueError("A sparse matrix must not hold NaN or infinity.")
         if np.isinf(numbers).any():
             row, place = np.argwhere(np.isinf(numbers))[0]
-            owners = [c.name for c in self.used for _ in range(_n_numbers(c))]
             raise ValueError(
-                f"Column {owners[place]!r} holds infinity in row {row + 1}; make it a gap or a "
+                f"Column {self.sources[place]!r} holds infinity in row {row + 1}; make it a gap or a "
                 "finite number."
             )
         return RawTable(numbers, codes, np.flatnonzero(np.isnan(numbers).any(0)))

@@ -8,11 +8,12 @@ from typing import Any
 import pandas as pd
 
 from netwright.data.cells import Conventions
-from netwright.data.layouts import Layout, LongLayout, TextLayout, WideLayout
+from netwright.data.layouts import Layout, LongLayout, TextLayout
 from netwright.data.names import find_name
 from netwright.data.reader import Reading, type_columns
 from netwright.data.sequences import as_sequences
 from netwright.data.ts_files import read_ts
+from netwright.data.wide import WideLayout
 
 LABEL = "label"  # what a .ts file's last field is called
 
@@ -60,7 +61,7 @@ def learn_layout(
         return LongLayout.learn(table, id, time)
     if time:
         raise ValueError("--time has no effect without --id, which tells the sequences apart.")
-    return WideLayout.learn(table.drop(columns=id or []))
+    return WideLayout.learn(table.drop(columns=id or []), cells.columns)
 
 
 def from_table(

@@ -1,6 +1,6 @@
 """Whatever a caller passes as sequences, as `Ragged` numbers or as an array of strings."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,13 @@ MOST_STEPS = 2_000_000
 Texts = NDArray[np.object_]
 
 
+@dataclass(frozen=True, eq=False)
+class NamedSteps(Ragged):
+    """Sequences that were the rows of a frame."""
+
+    columns: tuple[str, ...] = ()
+
+
 def as_sequences(X: Any) -> Ragged | Texts:
     """`X` in a standard form. Steps at a sequence's end that are all gaps count as padding."""
     if isinstance(X, Ragged):
@@ -25,10 +32,13 @@ def as_sequences(X: Any) -> Ragged | Texts:
         raise ValueError(f"X must be a list of sequences or strings, not a {type(X).__name__}.")
     if is_frame(X):
         X = as_table(X)
-        X = X.iloc[:, 0] if X.shape[1] == 1 else _numbers(X, "X")
-    if getattr(X, "ndim", 1) > 1:
+        if X.shape[1] > 1:
+            rows = _from_array(_numbers(X, "X"))
+            return _checked(NamedSteps(rows.steps, rows.starts, rows.lengths, columns=tuple(X)))
+        X = X.iloc[:, 0]
+    if len(getattr(X, "shape", ())) > 1:
         X = X[:, 0] if X.shape[1:] == (1,) and X.dtype.kind in "OUT" else _numbers(X, "X")
-    if getattr(X, "ndim", 1) > 1:
+    if len(getattr(X, "shape", ())) > 1:
         return _checked(_from_array(X))
 
     items = list(X)

@@ -23,6 +23,7 @@ class SignalEncoding:
     scalers: tuple[Scaler, Scaler] | None
     with_gaps: NDArray[np.intp]
     usual_length: int
+    columns: tuple[str, ...]  # the steps' names, if the sequences were the rows of a frame
 
     @staticmethod
     def learn(sequences: Ragged, *, scale: bool) -> "SignalEncoding":
@@ -34,20 +35,22 @@ class SignalEncoding:
             scalers = (Scaler.learn(sequences.steps), Scaler.learn(changes))
             with_gaps = np.flatnonzero(np.isnan(sequences.steps).any(0))
         usual_length = int(np.median(sequences.lengths))
-        return SignalEncoding(sequences.channels, fill, scalers, with_gaps, usual_length)
+        columns = getattr(sequences, "columns", ())
+        return SignalEncoding(sequences.channels, fill, scalers, with_gaps, usual_length, columns)
 
     @property
     def width(self) -> int:
         """The channels that the network sees."""
         return len(self.fill) * (2 if self.scalers else 1) + len(self.with_gaps)
 
-    def describe(self) -> str:
-        """What the sequences are made of."""
-        return f"{len(self.fill):,} channel{'s' * (len(self.fill) != 1)}"
-
     def __call__(self, sequences: Any) -> Ragged:
         if not isinstance(sequences, Ragged):
             raise ValueError("The model was fitted on sequences of numbers, and X holds text.")
+        if self.columns and getattr(sequences, "columns", self.columns) != self.columns:
+            raise ValueError(
+                f"X must have the columns {self.columns[0]!r} to {self.columns[-1]!r} as in "
+                "training, in that order. For sequences of other lengths, pass an array."
+            )
         sequences = self._with_own_channels(sequences.packed())
         steps = _bridged(sequences, self.fill)
         if self.scalers is None:

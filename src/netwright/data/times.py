@@ -19,7 +19,7 @@ CYCLES: Mapping[str, tuple[pd.Timedelta, int]] = {
 }
 
 
-def as_times(name: str, values: pd.Series) -> pd.Index:
+def as_times(name: str, values: pd.Series, dayfirst: bool | None = None) -> pd.Index:
     """Numbers, or a `DatetimeIndex`, with no gaps."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(values.cat.categories.dtype)
@@ -28,7 +28,7 @@ def as_times(name: str, values: pd.Series) -> pd.Index:
     elif holds_dates(values):
         values = pd.to_datetime(values)
     elif not holds_numbers(values):
-        values = _parse(name, as_text(values))
+        values = _parse(name, as_text(values), dayfirst)
     if values.isna().any():
         raise ValueError(f"Column {name!r} is empty in row {values.isna().argmax() + 1}.")
     if values.dtype.kind == "M":
@@ -36,7 +36,14 @@ def as_times(name: str, values: pd.Series) -> pd.Index:
     numbers = pd.to_numeric(values).to_numpy()
     if not np.isfinite(numbers).all():
         raise ValueError(f"Column {name!r} is infinite in row {np.isinf(numbers).argmax() + 1}.")
-    return pd.Index(numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers)
+    return _unpacked(pd.Index(numbers, np.int64)) if (numbers % 1 == 0).all() else pd.Index(numbers)
+
+
+def is_day_first(values: pd.Series) -> bool | None:
+    """Whether the day leads, if the values are dates in text that could have it either way."""
+    if holds_dates(values) or holds_numbers(values):
+        return None
+    return Conventions.shown_by(possible_spellings(as_text(values))).dayfirst
 
 
 def in_time_order(
@@ -84,14 +91,31 @@ def calendar_features(dates: pd.DatetimeIndex, cycles: Sequence[str]) -> NDArray
     return np.column_stack([*np.sin(angles), *np.cos(angles)]).astype(np.float32)
 
 
-def _parse(name: str, text: pd.Series) -> pd.Series:
+def _unpacked(numbers: pd.Index) -> pd.Index:
+    """Dates, if all the numbers spell one as 20240131, as 202401, or as week 202452."""
+    lowest, highest = numbers.min(), numbers.max()
+    attempts = []
+    if lowest >= 1900_01_01 and highest < 2100_00_00:
+        attempts = [(numbers, "%Y%m%d")]
+    elif lowest >= 1900_01 and highest < 2100_00:
+        attempts = [(numbers, "%Y%m"), (10 * numbers + 1, "%G%V%u")]
+    for digits, pattern in attempts:
+        dates = pd.to_datetime(digits.astype(str), format=pattern, errors="coerce")
+        if not dates.hasnans:
+            return dates
+    return numbers
+
+
+def _parse(name: str, text: pd.Series, dayfirst: bool | None) -> pd.Series:
+    if text.str.fullmatch(r"\d{4}[ -]?Q[1-4]", na=False).all():
+        return pd.Series(pd.PeriodIndex(text.str.replace(" ", ""), freq="Q").to_timestamp())
     options = possible_spellings(text, codes_are_text=False)
     if not options:
         raise ValueError(
             f"Column {name!r} must hold dates or numbers in one spelling, to order the rows by; "
             f"it starts with {text.iloc[0]!r}."
         )
-    spelling = choose_spelling(name, text, options, Conventions())
+    spelling = choose_spelling(name, text, options, Conventions(dayfirst=dayfirst))
     times = parse_column(name, text, spelling)
     if times.dtype.kind != "M" or times.hasnans:
         return times

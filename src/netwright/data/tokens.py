@@ -79,6 +79,8 @@ class Subwords:
         lines = [text[at : at + _LINE] for text in texts for at in range(0, len(text), _LINE)]
         lines = lines[:: -(-sum(map(len, lines)) // _SAMPLE_CHARACTERS)]
         lines = [_escaped(line) for line in lines]
+        if not any(map(str.strip, lines)):
+            raise ValueError("The text has no words to learn subwords from.")
         model = io.BytesIO()
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(lines),

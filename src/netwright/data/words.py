@@ -57,10 +57,6 @@ class WordEncoding:
         """A power of two, so that folds share their compiled programs."""
         return max(1024, 1 << len(self.hashes).bit_length())
 
-    def describe(self) -> str:
-        """What the sequences are made of."""
-        return f"{len(self.hashes):,} words, word parts and word pairs"
-
     def __call__(self, texts: Any) -> Ragged:
         if isinstance(texts, Ragged):
             raise ValueError("The model was fitted on text, and X holds numbers.")

@@ -20,17 +20,19 @@ class Bands:
     quantiles: Floats
 
     @staticmethod
-    def learn(forecasts: Forecasts) -> "Bands":
-        """A forecast's errors hang together, so few forecasts say little of the tails.
+    def learn(forecasts: Forecasts, naive: Floats) -> "Bands":
+        """A forecast's errors hang together, so few forecasts say little, and may have been lucky.
 
-        Their quantiles are blended with those of a heavy-tailed curve of the same mean size, which
-        is widened for the doubt about that size.
+        Their quantiles are blended with those of a heavy-tailed curve. Its size is that of the
+        errors, drawn towards that of the `naive` forecast's if those are larger.
         """
-        scores = (forecasts.truth - forecasts.median) / np.maximum(forecasts.spread, 1e-300)
-        is_known = ~np.isnan(scores)
-        scores = scores[is_known].clip(-LARGEST_SCORE, LARGEST_SCORE)
+        is_known = ~np.isnan(forecasts.truth)
+        errors = forecasts.truth - np.stack([forecasts.median, naive])
+        in_spreads = (errors / np.maximum(forecasts.spread, 1e-300))[:, is_known]
+        scores, naive_scores = in_spreads.clip(-LARGEST_SCORE, LARGEST_SCORE)
         n_independent = len(np.unique(forecasts.slots[is_known])) / forecasts.panel.room
-        size = abs(scores).mean() * (1 + 0.5 / n_independent)
+        own = abs(scores).mean()
+        size = own + max(0, abs(naive_scores).mean() - own) / (1 + n_independent)
         prior = size * stdtrit(PRIOR_FREEDOM, LEVELS.clip(2e-4, 1 - 2e-4))
         trust = n_independent / (n_independent + PRIOR_WEIGHT)
         return Bands(trust * np.quantile(scores, LEVELS) + (1 - trust) * prior)
@@ -40,4 +42,6 @@ class Bands:
         check_level(level)
         lower, upper = np.interp([(1 - level) / 2, (1 + level) / 2], LEVELS, self.quantiles)
         median, spread = forecasts.median, forecasts.spread
-        return median + spread * min(lower, 0), median + spread * max(upper, 0)
+        return np.maximum(median + spread * min(lower, 0), forecasts.floor), median + spread * max(
+            upper, 0
+        )

@@ -53,7 +53,12 @@ class Forecaster(ForecastOptions, NetworkEstimator):
 
     _saved = (*NetworkEstimator._saved, "encoding_", "bands_", "extent_")
     _architecture = (*encoders.ENCODER_SHAPE, "lookback")
-    _encoding_options = (*(role.name for role in dataclasses.fields(Roles)), "season", "calendar")
+    _encoding_options = (
+        *(role.name for role in dataclasses.fields(Roles)),
+        "horizon",
+        "season",
+        "calendar",
+    )
 
     def fit(
         self, X: Any, y: None = None, *, X_val: Any = None, tie_to: "Forecaster | None" = None
@@ -87,7 +92,7 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         folds: Folds[Source] = Folds.alike(
             self.n_members or defaults["n_members"],
             origins.TrainingWindows(data, cuts, lookback, n_drawn),
-            origins.examples_at(data, held_out, lookback, data.values) if len(held_out) else None,
+            origins.examples_at(data, held_out, lookback, panel.values) if len(held_out) else None,
             self.validation_fraction,
         )
         defaults["refit"] = X_val is None and bool(len(held_out)) and self.preset == "tuned"
@@ -101,7 +106,8 @@ class Forecaster(ForecastOptions, NetworkEstimator):
             bands = self.bands_
         elif len(held_out):
             forecasts = Forecasts.by(run.networks, data, held_out, lookback)
-            bands, scores = Bands.learn(forecasts), backtest.scores(forecasts, encoding.season)
+            bands = Bands.learn(forecasts, backtest.seasonal_naive(forecasts, encoding.season))
+            scores = backtest.scores(forecasts, encoding.season)
         if settings.refit:
             everything = origins.TrainingWindows(data, panel.ends, lookback, n_drawn)
             members = Folds.alike(len(networks), everything, None).members(run.networks, tie_to)
@@ -182,9 +188,9 @@ class Forecaster(ForecastOptions, NetworkEstimator):
             frame = pd.concat(parts, ignore_index=True)
         panel = Panel.read(frame, roles, self.horizon, parent and parent.encoding_.clock)
 
-        cuts = panel.starts.copy()
-        own = panel.slots[panel.rows.index < n_rows]
-        np.maximum.at(cuts, panel.owners[own], own + 1)
+        cuts = panel.ends_after(panel.slots[panel.rows.index < n_rows])
+        if X_val is not None and (cuts == panel.ends).all():
+            raise ValueError("X_val must hold later rows than X, or other series.")
         if (longest := (cuts - panel.starts).max()) < self.horizon + 2:
             raise ValueError(
                 f"A horizon of {self.horizon} needs a series of at least {self.horizon + 2} steps; "

@@ -26,6 +26,7 @@ class Forecasts:
     slots: Slots
     median: Floats
     spread: Floats
+    floor: Floats  # (origins, 1): no value is expected below it
 
     @staticmethod
     def by(
@@ -34,8 +35,9 @@ class Forecasts:
         """The mean of the members' forecasts."""
         panel = data.panel
         outputs = mean_outputs(members, data.inputs(origins, lookback), lambda x: x.astype(float))
-        median = outputs[..., 0] + data.offsets[panel.owners[origins], None]
-        return Forecasts(panel, origins[:, None] + np.arange(panel.room), median, outputs[..., 1])
+        floor, slots = data.floors(origins)[:, None], origins[:, None] + np.arange(panel.room)
+        median = np.maximum(outputs[..., 0] + data.offsets(origins)[:, None], floor)
+        return Forecasts(panel, slots, median, outputs[..., 1], floor)
 
     @property
     def origins(self) -> Slots:

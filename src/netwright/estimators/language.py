@@ -24,6 +24,8 @@ from netwright.training.running_text import RunningText
 
 EMBEDDING_SIZE = 48
 VALIDATION_FRACTION = 0.1
+MANY_TEXTS = 50  # with fewer, each gives its end to validation, since each may be of its own kind
+MOST_UNKNOWN = 0.2
 LEAST_VALIDATION_TOKENS, MOST_VALIDATION_TOKENS = 100, 20_000
 
 
@@ -62,12 +64,16 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
         """
         started = perf_counter()
         parent, seed = self._begin_fit(tie_to)
+        if y is not None:
+            raise ValueError("A language model takes no y; give text to validate on as X_val.")
         rng = np.random.default_rng(seed)
         texts = _some_text(X, "X")
         if self.shuffle:  # so that the end, which is held out, is like the rest
             texts = [texts[place] for place in rng.permutation(len(texts))]
         vocabulary = self._learn_vocabulary(texts) if parent is None else parent.encoding_
         codes = encode_texts(vocabulary, texts)
+        if parent is not None and np.mean(codes == UNKNOWN) > MOST_UNKNOWN:
+            raise ValueError("The earlier model's vocabulary lacks much of this text; fit afresh.")
         defaults = self._inheriting(language_recipe(self, len(codes), len(vocabulary)), parent)
 
         held_out, fraction = None, None
@@ -93,7 +99,8 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
             positions=length,
             started=started,
         )
-        self.encoding_, self.counts_ = vocabulary, counts
+        self.encoding_ = vocabulary
+        self.counts_ = counts + self.counts_ if self._is_warm else counts
         self._keep_run(run, settings)
         return self
 
@@ -129,10 +136,20 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
                 break
         return prompt + self.encoding_.decode(drawn)[:length]
 
-    def predict(self, X: Any, length: int = 500, **sampling: Any) -> list[str]:
-        """`generate` for each prompt in `X`."""
+    def predict(
+        self,
+        X: Any,
+        length: int = 500,
+        *,
+        temperature: float = 1.0,
+        random_state: int | None = None,
+    ) -> list[str]:
+        """`generate` for each prompt in `X`, with the seed counting up from `random_state`."""
         check_is_fitted(self)
-        return [self.generate(prompt, length, **sampling) for prompt in as_texts(X)]
+        return [
+            self.generate(prompt, length, temperature=temperature, random_state=seed)
+            for seed, prompt in enumerate(as_texts(X), draw_seed(random_state))
+        ]
 
     def cross_entropy(self, text: Any) -> float:
         """The nats for each character that the model needs to spell out a text, or several."""
@@ -170,12 +187,15 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
         fraction = self.validation_fraction or min(
             VALIDATION_FRACTION, MOST_VALIDATION_TOKENS / len(codes)
         )
-        cut = len(codes) - round(fraction * len(codes))
-        if not asks_for_validation(self) and len(codes) - cut < LEAST_VALIDATION_TOKENS:
+        ends = np.flatnonzero(codes == END)[1:]
+        ends = ends if 0 < len(ends) < MANY_TEXTS else np.array([len(codes)])
+        cuts = ends - np.rint(fraction * (np.diff(ends, prepend=0) - 1)).astype(np.intp)
+        held = np.concatenate([np.arange(cut, end) for cut, end in zip(cuts, ends, strict=True)])
+        if not asks_for_validation(self) and len(held) < LEAST_VALIDATION_TOKENS:
             return codes, None, None
-        if cut < 2 or (codes[cut:] == END).all():
+        if len(codes) - len(held) < 2 or (codes[held] == END).all():
             raise ValueError("The text is too short to hold any of it out.")
-        return codes[:cut], codes[cut - 1 :], fraction
+        return np.delete(codes, held), codes[np.append(held[0] - 1, held)], fraction
 
     def _rebuild(self, settings: Self) -> nn.LanguageNetwork:
         return _build(settings, self.counts_, np.random.default_rng(0))

@@ -8,9 +8,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from netwright import nn
-from netwright.data.forecasting import EncodedPanel
+from netwright.data.forecasting import EncodedPanel, RelativeWindows
 from netwright.data.panel import Panel, Slots
-from netwright.training import Batch, Examples, Losses, Windows
+from netwright.training import Batch, Examples, Losses
 from netwright.training.sources import Batches, Pass, Source
 
 VALIDATION_FRACTION = 0.1
@@ -44,9 +44,10 @@ class ForecastLoss:
 
 def cut_tails(panel: Panel, fraction: float | None) -> Slots:
     """Where each series's validation steps begin: a horizon back at least, unless it is short."""
-    n_held = np.maximum(panel.room, np.rint((fraction or VALIDATION_FRACTION) * panel.lengths))
-    leaves_enough = panel.lengths - n_held > panel.room + 1
-    return panel.ends - np.where(leaves_enough, n_held, 0).astype(np.intp)
+    ends = panel.ends_after(panel.slots[np.isfinite(panel.values[panel.slots])])
+    lengths = ends - panel.starts
+    n_held = np.maximum(panel.room, np.rint((fraction or VALIDATION_FRACTION) * lengths))
+    return ends - np.where(lengths - n_held > panel.room + 1, n_held, 0).astype(np.intp)
 
 
 def validation_origins(data: EncodedPanel, cuts: Slots, lookback: int) -> Slots:
@@ -64,7 +65,8 @@ def validation_origins(data: EncodedPanel, cuts: Slots, lookback: int) -> Slots:
 
 def examples_at(data: EncodedPanel, origins: Slots, lookback: int, truth: Any) -> Examples:
     """The windows before these origins, and the stretches of `truth` from them on."""
-    return Examples((data.inputs(origins, lookback), Windows(truth, origins, data.panel.room)))
+    ahead = RelativeWindows(truth, origins, data.panel.room, data.offsets(origins))
+    return Examples((data.inputs(origins, lookback), ahead))
 
 
 class TrainingWindows(Source):
@@ -78,7 +80,7 @@ class TrainingWindows(Source):
         self._data, self._lookback, self._n_drawn = data, lookback, n_drawn
         panel = data.panel
         is_before = np.arange(len(panel.owners)) < cuts[panel.owners]
-        self._truth = np.where(is_before, data.values, np.nan)
+        self._truth = np.where(is_before, panel.values, np.nan)
         self._origins = usable(data, np.flatnonzero(is_before), cuts, lookback)
         if not len(self._origins):
             raise ValueError(

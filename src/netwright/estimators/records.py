@@ -13,7 +13,7 @@ from netwright.data.cells import DateSpelling, NumberSpelling
 from netwright.data.clock import Clock
 from netwright.data.columns import Category, Date, LeftOut, Number, Words
 from netwright.data.forecasting import CovariateEncoding, ForecastEncoding
-from netwright.data.layouts import LongLayout, TextLayout, WideLayout
+from netwright.data.layouts import LongLayout, TextLayout
 from netwright.data.reader import Reading
 from netwright.data.roles import Roles
 from netwright.data.scaling import Knots, Scaler
@@ -22,6 +22,7 @@ from netwright.data.signals import SignalEncoding
 from netwright.data.tables import PlainEncoding, ScaledEncoding
 from netwright.data.targets import Classes, Labels, Quantities
 from netwright.data.tokens import Characters, Subwords
+from netwright.data.wide import WideLayout
 from netwright.data.words import WordEncoding
 from netwright.estimators.backtest import Extent
 from netwright.estimators.bands import Bands

@@ -33,7 +33,7 @@ class ForecastInputs(NamedTuple):
     values: Any  # (batch, lookback), less `offset`, with NaN for gaps
     age: Any  # how many of those steps, from the end, belong to the series
     offset: Any
-    least_scale: Any
+    flat_scale: Any  # stands in for the scale of a window in which nothing changes
     static: Covariates  # (batch, columns)
     past: Covariates  # (batch, lookback, columns)
     known: Covariates  # (batch, lookback + horizon, columns)
@@ -121,10 +121,9 @@ class ForecastNetwork(eqx.Module):
         if not self.scales:
             return jnp.zeros((len(is_seen), 1)), jnp.ones((len(is_seen), 1))
         centre = _mean(inputs.values, is_seen)
-        scale = jnp.maximum(
-            _mean(abs(inputs.values - centre), is_seen), inputs.least_scale[:, None]
-        )
-        return centre, jnp.where(scale > 0, scale, 1)
+        scale = _mean(abs(inputs.values - centre), is_seen)
+        scale = jnp.where(scale > 0, scale, inputs.flat_scale[:, None])
+        return centre, jnp.where(scale > 0, scale, 1)  # padding has no scale of either kind
 
     def _summarise(self, steps: Array, exists: Array, key: PRNGKeyArray | None) -> Array:
         spare = ((0, 0), (-steps.shape[1] % self.patch, 0))

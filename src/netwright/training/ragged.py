@@ -49,7 +49,9 @@ class Ragged:
         if self.lengths.sum() == len(self.steps) and np.array_equal(packed.starts, self.starts):
             return self
         shifts = np.repeat(self.starts - packed.starts, self.lengths)
-        return replace(packed, steps=self.steps[shifts + np.arange(len(shifts))])
+        return replace(
+            self, steps=self.steps[shifts + np.arange(len(shifts))], starts=packed.starts
+        )
 
     def cut(self, length: int) -> tuple["Ragged", NDArray[np.intp]]:
         """The sequences in parts of up to `length` steps, and each part's sequence."""

@@ -130,7 +130,8 @@ class Windows:
         steps = self.starts[rows][..., None] + np.arange(self.length)
         return self.values.take(steps, axis=0, out=out, mode="clip")
 
-    __getitem__ = take
+    def __getitem__(self, rows: Any) -> NDArray[Any]:
+        return self.take(rows)
 
 
 def as_source(data: Source | PyTree) -> Source:

@@ -23,11 +23,12 @@ from netwright.cli.tables import find_columns, reading_for, stated_conventions
 from netwright.cli.terminal import listed, say
 from netwright.data.delimited import read_cells
 from netwright.data.labelled import Labelled, split_targets
-from netwright.data.layouts import LongLayout, TextLayout, WideLayout
+from netwright.data.layouts import LongLayout, TextLayout
 from netwright.data.names import match_names
 from netwright.data.reader import Reading
 from netwright.data.sequence_files import LABEL, SequenceFile, from_table, from_ts, learn_layout
 from netwright.data.ts_files import is_ts_file
+from netwright.data.wide import WideLayout
 from netwright.data.words import WordEncoding
 from netwright.estimators import SequenceClassifier, SequenceRegressor
 from netwright.estimators.assessment import fit_and_assess
@@ -108,12 +109,13 @@ def _read_training(
     targets = find_columns(table.target, cells)
     group = find_columns([table.group] if table.group else [], cells)
     reading, stated = Reading(tuple(form.missing)), stated_conventions(form)
+    aside = [*targets, *group]
     if isinstance(table, TextFileArguments):
         names: dict[str, Any] = {"text": table.text, "is_text": True}
     else:
-        cells = cells.drop(columns=list(set(find_columns(table.drop, cells)) - {*targets, *group}))
+        aside += find_columns(table.drop, cells)
         names = {"id": table.id, "time": table.time}
-    layout = learn_layout(cells, [*targets, *group], reading, stated, **names)
+    layout = learn_layout(cells, aside, reading, stated, **names)
     found = from_table(cells, layout, [*targets, *group], reading, stated)
     used = {*targets, *group, *layout.columns(cells.columns)}
     return found, targets, group, [name for name in cells if name not in used]
@@ -130,14 +132,14 @@ def _read_later(
     is_text = isinstance(model.encoding_, WordEncoding)
     forbid(use, *(("id", "time") if is_text else ("text",)), because="on this model")
     if is_ts_file(file):
-        forbid(use, "id", "time", because="on a .ts file")
+        _refuse_columns(use)
         return from_ts(file)
     cells = read_cells(file)
     others, layout = find_columns(wanted, cells), model.layout_
     reading, stated = reading_for(model, cells[[]], form), stated_conventions(form)
     if layout is None or use.id or use.time or use.text:
         aside = [*others, *match_names(model.target_.names, cells.columns).values()]
-        names = {"id": use.id or getattr(layout, "id", None), "time": use.time, "text": use.text}
+        names = {n: getattr(use, n) or getattr(layout, n, None) for n in ("id", "time", "text")}
         own = learn_layout(cells, aside, reading, stated, is_text=is_text, **names)
         if isinstance(own, LongLayout) and isinstance(layout, LongLayout):
             own = replace(
@@ -147,9 +149,9 @@ def _read_later(
     return from_table(cells, layout, others, reading, stated)
 
 
-def _refuse_columns(table: SequenceFileArguments) -> None:
+def _refuse_columns(given: SequenceFileArguments | UseArguments) -> None:
     for name in ("target", "id", "time", "drop", "group"):
-        if getattr(table, name):
+        if getattr(given, name, None):
             raise ValueError(f"--{name} has no effect on a .ts file; leave it out.")
 
 

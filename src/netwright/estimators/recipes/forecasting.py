@@ -10,7 +10,7 @@ from netwright.options import ForecastOptions
 
 N_SPANS = 3  # horizons, and seasons, in the lookback
 SHORTEST_LOOKBACK, LONGEST_LOOKBACK = 16, 512
-LONGEST_SEASON_IN_VIEW = 200  # the calendar stands in for a longer one
+LONGEST_SEASON_IN_VIEW = 1500  # the calendar stands in for a longer one
 REFIT_SHARE = 0.75  # of the epochs that validation chose
 
 
@@ -20,7 +20,8 @@ def forecast_recipe(
     """The preset's choices for series of these lengths."""
     span = max(options.horizon, season if season <= LONGEST_SEASON_IN_VIEW else 1)
     lookback = np.clip(N_SPANS * span, SHORTEST_LOOKBACK, max(LONGEST_LOOKBACK, span))
-    window = {"lookback": int(min(lookback, max(options.horizon, lengths.max() // 2)))}
+    supported = max(options.horizon, lengths.max() // 2, span if span < lengths.max() else 1)
+    window = {"lookback": int(min(lookback, supported))}
     if options.preset == "plain":
         return common.plain_recipe(options) | common.encoder_recipe(options, "lstm", 64) | window
 
