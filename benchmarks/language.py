@@ -9,12 +9,12 @@ from typing import Any
 from benchmarks.harness import KEEP_MEMORY, Setup, Turns, once, print_table, print_verdict, timed
 
 GOAL = 1.60
-GROWTH = 1.25  # of the work, from one attempt at the goal to the next
-FIRST_SECONDS, FIRST_STEPS = 10, 1000
+GROWTH = 1.2  # of the work, from one attempt at the goal to the next
+FIRST_SECONDS, FIRST_STEPS = 3.2, 1250
 MOST_SECONDS = 300
 
 # The best of those tried for the peer; see docs/benchmarks.md.
-TORCH = {"hidden": 256, "rate": 0.008, "batch_size": 32, "length": 64}
+TORCH = {"hidden": 128, "rate": 0.016, "batch_size": 32, "length": 32}
 
 
 def _split(data: str) -> tuple[str, str]:

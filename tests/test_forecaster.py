@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import netwright
 from netwright import Forecaster
 from netwright.estimators.origins import TrainingWindows
+from netwright.nn.smoothing import first_guess
 from netwright.training.sources import Pass
 from tests.cases import shops
 
@@ -260,3 +261,20 @@ def test_a_future_may_skip_a_holiday_and_spell_dates_as_training_did():
 def test_a_series_of_another_frequency_is_named(model):
     with pytest.raises(ValueError, match="series 2 longer ones"):
         model.predict(EARLY[(EARLY.shop != 2) | (EARLY.date.dt.day_of_week == 0)])
+
+
+def test_a_network_that_learned_noise_is_little_trusted():
+    rng = np.random.default_rng(0)
+    values = pd.Series(rng.normal(size=100).cumsum(), pd.date_range("2000", periods=100, freq="MS"))
+    assert (
+        Forecaster(horizon=12, n_members=1, random_state=0).fit(values).network_.trust.value < 0.6
+    )
+
+
+def test_the_first_guess_follows_a_recurring_shape_and_ignores_one_that_does_not():
+    shape, steps = np.array([3.0, -1, -2, 0]), np.arange(12.0)
+    rows = [np.tile(shape, 3) + 5, np.r_[shape, -2 * shape, shape] * (steps < 8), steps]
+    guess = first_guess(np.array(rows, np.float32), np.ones((3, 12), bool), 4, 4)
+    assert_allclose(guess[0], shape + 5, atol=1e-5)
+    assert np.ptp(guess[1]) < 1e-5
+    assert_allclose(np.diff(guess[2]), 0.5, atol=1e-5)

@@ -147,9 +147,11 @@ def test_layers_stack_and_directions_join():
         ahead = by_hand("gru", jax.tree.leaves(layer.forward), x, np.zeros(8), None)
         back = by_hand("gru", jax.tree.leaves(layer.backward), x[::-1], np.zeros(8), None)
         x = np.hstack([ahead, back[::-1]])
-    outputs = apply(network, X, MASK)[0]
+    outputs, state = apply(network, X, MASK)
     assert_allclose(outputs[2, :4], x, atol=1e-6)
-    assert_allclose(network.last(outputs, MASK.sum(1))[2], np.r_[ahead[-1], back[-1]], atol=1e-6)
+    assert_allclose(
+        network.last(outputs, state, MASK.sum(1))[2], np.r_[ahead[-1], back[-1]], atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("norm", NORMS)

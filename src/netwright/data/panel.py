@@ -128,8 +128,8 @@ class Panel:
         if len(absent):
             raise ValueError(
                 f"The future has no row for {self.name(self.owners[absent[0]])} at "
-                f"{show_time(self.times(absent[:1])[0])}. A forecast starts after the history's last row, "
-                "even if its target is empty."
+                f"{show_time(self.times(absent[:1])[0])}. A forecast starts after the history's "
+                "last row, even if its target is empty."
             )
         return rows, slots
 

@@ -131,8 +131,8 @@ class Schema:
         if np.isinf(numbers).any():
             row, place = np.argwhere(np.isinf(numbers))[0]
             raise ValueError(
-                f"Column {self.sources[place]!r} holds infinity in row {row + 1}; make it a gap or a "
-                "finite number."
+                f"Column {self.sources[place]!r} holds infinity in row {row + 1}; make it a gap "
+                "or a finite number."
             )
         return RawTable(numbers, codes, np.flatnonzero(np.isnan(numbers).any(0)))
 

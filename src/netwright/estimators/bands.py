@@ -30,10 +30,10 @@ class Bands:
         errors = forecasts.truth - np.stack([forecasts.median, naive])
         in_spreads = (errors / np.maximum(forecasts.spread, 1e-300))[:, is_known]
         scores, naive_scores = in_spreads.clip(-LARGEST_SCORE, LARGEST_SCORE)
-        n_independent = len(np.unique(forecasts.slots[is_known])) / forecasts.panel.room
+        n_independent = forecasts.n_independent
         own = abs(scores).mean()
         size = own + max(0, abs(naive_scores).mean() - own) / (1 + n_independent)
-        prior = size * stdtrit(PRIOR_FREEDOM, LEVELS.clip(2e-4, 1 - 2e-4))
+        prior = size * stdtrit(min(1 + n_independent, PRIOR_FREEDOM), LEVELS.clip(2e-4, 1 - 2e-4))
         trust = n_independent / (n_independent + PRIOR_WEIGHT)
         return Bands(trust * np.quantile(scores, LEVELS) + (1 - trust) * prior)
 

@@ -8,7 +8,8 @@ import numpy as np
 from netwright import nn
 from netwright.data.forecasting import ForecastEncoding
 from netwright.estimators import encoders
-from netwright.nn.forecasting import N_LEVEL_FEATURES, N_OUTPUTS, seasonal_lags
+from netwright.nn.forecasting import N_LEVEL_FEATURES, N_OUTPUTS
+from netwright.nn.smoothing import seasonal_lags
 from netwright.options import ForecastOptions
 
 CODE_SIZE = 8  # of the categories' vectors
@@ -34,19 +35,21 @@ def build_forecast_network(
     season = encoding.season if tuned else 1
     n_given = n_known + 2 * seasonal_lags(lookback, horizon, season).shape[1]
     n_passed_on = STEP_FEATURES if n_given else 0
-    n_seen = encoder.width + n_static + (2 * lookback + N_LEVEL_FEATURES) * tuned
+    n_seen = encoder.width + n_static + (2 * lookback + horizon + N_LEVEL_FEATURES) * tuned
     hidden = [HEAD_WIDENING * encoder.width] * HEAD_LAYERS * tuned
     options: dict[str, Any] = {"rng": rng, "init": encoders.scheme(settings)}
     head = nn.MLP(
         [n_seen, *hidden, horizon * (N_OUTPUTS + n_passed_on)], dropout=settings.dropout, **options
     )
     per_step = (
-        nn.MLP([n_passed_on + n_given, STEP_UNITS, N_OUTPUTS], **options) if n_given else None
+        nn.MLP([n_passed_on + 1 + n_given, STEP_UNITS, N_OUTPUTS], **options) if n_given else None
     )
     if tuned:  # so that training starts near the first guess
         head, per_step = _quiet(head), per_step and _quiet(per_step)
     noise = encoders.input_noise(settings)
-    network = nn.ForecastNetwork(embeddings, noise, encoder, head, per_step, patch, season, tuned)
+    network = nn.ForecastNetwork(
+        embeddings, noise, encoder, head, per_step, nn.Fixed(1), patch, season, tuned
+    )
     return encoders.with_given_weights(settings, network)
 
 

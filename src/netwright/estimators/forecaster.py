@@ -1,6 +1,7 @@
 """One network that forecasts one series or thousands."""
 
 import dataclasses
+from collections.abc import Sequence
 from time import perf_counter
 from typing import Any, Self
 
@@ -101,13 +102,13 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         networks = [build_forecast_network(settings, encoding, rng) for _ in folds.training]
         run = settings._train_first(folds.members(self._starting_from(networks), tie_to), started)
 
-        bands = scores = None
+        trust, bands, scores = 1.0, None, None
         if self._is_warm and X_val is None:  # the members may know the last steps already
-            bands = self.bands_
+            trust, bands = float(self.members_[0].trust.value), self.bands_
         elif len(held_out):
-            forecasts = Forecasts.by(run.networks, data, held_out, lookback)
-            bands = Bands.learn(forecasts, backtest.seasonal_naive(forecasts, encoding.season))
-            scores = backtest.scores(forecasts, encoding.season)
+            trust, bands, scores = _validate(
+                run.networks, data, held_out, lookback, encoding.season
+            )
         if settings.refit:
             everything = origins.TrainingWindows(data, panel.ends, lookback, n_drawn)
             members = Folds.alike(len(networks), everything, None).members(run.networks, tie_to)
@@ -116,6 +117,7 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         self.encoding_, self.extent_ = encoding, backtest.Extent.of(panel)
         self.bands_, self.validation_scores_ = bands, scores
         self._keep_run(run, settings)
+        self.members_ = tuple(network.trusting(trust) for network in run.networks)
         return self
 
     def predict(self, history: Any, future: Any = None, level: float | None = None) -> pd.DataFrame:
@@ -252,3 +254,23 @@ class Forecaster(ForecastOptions, NetworkEstimator):
 
     def _rebuild(self, settings: Self) -> nn.ForecastNetwork:
         return build_forecast_network(settings, self.encoding_, np.random.default_rng(0))
+
+
+def _validate(
+    networks: Sequence[nn.ForecastNetwork],
+    data: EncodedPanel,
+    starts: Slots,
+    lookback: int,
+    season: int,
+) -> tuple[float, Bands, pd.DataFrame]:
+    """How far to trust the networks over their first guess; and the bands and scores if so."""
+
+    def trusting(trust: float) -> Forecasts:
+        return Forecasts.by(
+            [network.trusting(trust) for network in networks], data, starts, lookback
+        )
+
+    trust = trusting(1).trust_over(trusting(0)) if networks[0].scales else 1.0
+    forecasts = trusting(trust)
+    bands = Bands.learn(forecasts, backtest.seasonal_naive(forecasts, season))
+    return trust, bands, backtest.scores(forecasts, season)

@@ -17,6 +17,8 @@ from netwright.training.predicting import mean_outputs
 
 Floats = NDArray[np.float64]
 
+DOUBT = 3  # with so many independent forecasts and no gain, a network is half trusted
+
 
 @dataclass(frozen=True, eq=False)
 class Forecasts:
@@ -48,6 +50,20 @@ class Forecasts:
     def truth(self) -> Floats:
         """What happened, or NaN."""
         return self.panel.values[self.slots]
+
+    @property
+    def n_independent(self) -> float:
+        """How many forecasts that do not overlap would cover the same known values."""
+        return len(np.unique(self.slots[~np.isnan(self.truth)])) / self.panel.room
+
+    def trust_over(self, guesses: "Forecasts") -> float:
+        """How far to go from `guesses` towards these: the more so, the more data or the more gain.
+
+        On a lone short series, a network mostly learns noise.
+        """
+        own, plain = (np.nanmean(abs(f.median - self.truth), 1) + 1e-300 for f in (self, guesses))
+        error_ratio = min(1, np.exp(np.log(own / plain).mean()))
+        return float(1 - error_ratio * DOUBT / (DOUBT + self.n_independent))
 
     def table(self, given: pd.DataFrame, *columns: Mapping[str, Any]) -> pd.DataFrame:
         """A row for each origin and step: its series and time, typed as `given`, and `columns`."""

@@ -8,6 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
+from netwright.nn import smoothing
+from netwright.nn.anatomy import Fixed
 from netwright.nn.attention import TransformerEncoder
 from netwright.nn.embedding import Embedding
 from netwright.nn.mlp import MLP
@@ -16,8 +18,6 @@ from netwright.nn.recurrent import Recurrent
 
 N_OUTPUTS = 2  # for each step: the median, and the spread around it
 N_LEVEL_FEATURES = 1
-MOST_SEASONS = 3
-FADING = 0.7  # the weight of a step, or of a season, over that of the next
 
 
 class Covariates(NamedTuple):
@@ -53,7 +53,7 @@ class ForecastNetwork(eqx.Module):
     """An encoder reads the window in patches, and `head` turns its summary into the horizon.
 
     If it `scales`, each window is in units of its own mean and mean deviation, `head` sees it whole
-    as well, and what is learned is the correction to a plain seasonal average. `per_step` corrects
+    as well, and what is learned is the correction to `smoothing.first_guess`. `per_step` corrects
     each step by what is known of it: its covariates, and the same point of earlier seasons.
     """
 
@@ -62,6 +62,7 @@ class ForecastNetwork(eqx.Module):
     encoder: Recurrent | TransformerEncoder
     head: MLP
     per_step: MLP | None
+    trust: Fixed  # the share of the learned correction that is applied; 1 in training
     patch: int = eqx.field(static=True)
     season: int = eqx.field(static=True)
     scales: bool = eqx.field(static=True)
@@ -70,6 +71,12 @@ class ForecastNetwork(eqx.Module):
         """The median and the spread, in the units of `inputs.values`."""
         median, spread, centre, scale, _ = self.forecast(inputs)
         return jnp.stack([centre + scale * median, scale * spread], -1)
+
+    def trusting(self, trust: float) -> "ForecastNetwork":
+        """The same network, with another share of its correction."""
+        return eqx.tree_at(
+            lambda network: network.trust.value, self, jax.device_put(np.float32(trust))
+        )
 
     def forecast(
         self,
@@ -80,6 +87,7 @@ class ForecastNetwork(eqx.Module):
     ) -> Forecast:
         """The forecast in each window's own units."""
         (n_windows, lookback), keys = inputs.values.shape, subkeys(key)
+        horizon = inputs.known.numbers.shape[1] - lookback
         exists = jnp.arange(lookback, 0, -1)[None] <= inputs.age[:, None]
         exists = exists if mask is None else exists & mask[:, None]
         is_seen = exists & ~jnp.isnan(inputs.values)
@@ -93,17 +101,21 @@ class ForecastNetwork(eqx.Module):
 
         steps = jnp.dstack([z, is_seen, past, known[:, :lookback]])
         seen = [self._summarise(steps, exists, next(keys)), static]
-        if self.scales:  # how far the level lies from 0, which tells how much it can still fall
-            level = centre + inputs.offset[:, None]
-            seen += [z, is_seen, level / (abs(level) + 10 * scale)]
+        guess, roughness = jnp.zeros((n_windows, horizon)), jnp.ones_like(scale)
+        if self.scales:
+            guess = smoothing.first_guess(z, is_seen, horizon, self.season)
+            roughness = smoothing.roughness(z, is_seen, self.season)
+            level = centre + inputs.offset[:, None]  # tells how much a series can still fall
+            seen += [z, is_seen, guess, level / (abs(level) + 10 * scale)]
         outputs = self.head(jnp.hstack(seen), mask=mask, key=next(keys))
-        outputs = outputs.reshape(n_windows, -1, known.shape[1] - lookback)
+        outputs = outputs.reshape(n_windows, -1, horizon)
 
         median, spread = outputs[:, 0], outputs[:, 1]
-        lags = seasonal_lags(lookback, median.shape[1], self.season)
+        lags = smoothing.seasonal_lags(lookback, horizon, self.season)
         if self.per_step is not None:
             features = [
                 outputs[:, N_OUTPUTS:].mT,
+                guess[..., None],
                 known[:, lookback:],
                 z[:, lags],
                 is_seen[:, lags],
@@ -111,17 +123,14 @@ class ForecastNetwork(eqx.Module):
             flat = jnp.concatenate(features, -1).reshape(median.size, -1)
             change = self.per_step(flat).reshape(*median.shape, N_OUTPUTS)
             median, spread = median + change[..., 0], spread + change[..., 1]
-        roughness = jnp.ones_like(scale)
-        if self.scales:
-            median += _first_guess(z, is_seen, lags, self.season)
-            roughness = _roughness(z, is_seen, self.season)
+        median = guess + self.trust.value * median
         return Forecast(median, jax.nn.softplus(spread), centre, scale, roughness)
 
     def _units(self, inputs: ForecastInputs, is_seen: Array) -> tuple[Array, Array]:
         if not self.scales:
             return jnp.zeros((len(is_seen), 1)), jnp.ones((len(is_seen), 1))
-        centre = _mean(inputs.values, is_seen)
-        scale = _mean(abs(inputs.values - centre), is_seen)
+        centre = smoothing.mean(inputs.values, is_seen)
+        scale = smoothing.mean(abs(inputs.values - centre), is_seen)
         scale = jnp.where(scale > 0, scale, inputs.flat_scale[:, None])
         return centre, jnp.where(scale > 0, scale, 1)  # padding has no scale of either kind
 
@@ -133,37 +142,6 @@ class ForecastNetwork(eqx.Module):
         if isinstance(self.encoder, Recurrent):
             return self.encoder(patches, mask=mask, key=key)[0][:, -1]
         return self.encoder(patches, mask=mask, key=key)[:, -1]
-
-
-def seasonal_lags(lookback: int, horizon: int, season: int) -> Any:
-    """(horizon, seasons): the steps of the window at the same point of a season as each to come."""
-    n_seasons = min(MOST_SEASONS, lookback // season) if season > 1 else 0
-    return lookback + np.arange(horizon)[:, None] % season - season * np.arange(1, n_seasons + 1)
-
-
-def _first_guess(z: Array, is_seen: Array, lags: Any, season: int) -> Array:
-    """The latest season's level plus a season's mean shape; without seasons, the latest level."""
-    lookback, n_seasons = z.shape[1], lags.shape[1]
-    if not n_seasons:
-        return _mean(z, is_seen * FADING ** np.arange(lookback)[None, ::-1])
-    seasons = lookback + np.arange(season) - season * np.arange(1, n_seasons + 1)[:, None]
-    levels = _mean(z[:, seasons], is_seen[:, seasons]).mT
-    weights = is_seen[:, lags] * FADING ** np.arange(n_seasons)[None, None]
-    return levels[..., 0] + _mean(z[:, lags] - levels, weights)[..., 0]
-
-
-def _roughness(z: Array, is_seen: Array, season: int) -> Array:
-    lag = season if 2 * season <= z.shape[1] else 1
-    pairs = is_seen[:, lag:] & is_seen[:, :-lag]
-    return jnp.where(pairs.any(1, keepdims=True), _mean(abs(z[:, lag:] - z[:, :-lag]), pairs), 1)
-
-
-def _mean(x: Array, weights: Array) -> Array:
-    """Along the last axis, which is kept; 0 where nothing has weight."""
-    total = weights.sum(-1, float, keepdims=True)
-    return jnp.where(weights > 0, weights * x, 0).sum(-1, keepdims=True) / jnp.where(
-        total > 0, total, 1
-    )
 
 
 def _embed(embedding: Embedding | None, covariates: Covariates) -> Array:

@@ -9,12 +9,13 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+from jax.custom_derivatives import SymbolicZero, custom_vjp_primal_tree_values
 from jaxtyping import Array, Bool, Float
 
 from netwright.nn.cells import Cell, Gates, State
 from netwright.nn.dense import per_channel
 
-BLOCK_ROWS = 512
+BLOCK_ROWS = 512  # steps times examples, whose errors stay in the cache until they are used
 
 
 def unroll(
@@ -58,16 +59,15 @@ def _forward(cell: Cell, state: State, xs: Array, mask: Array) -> tuple[tuple[Ar
     return (hs, state), (cell, mask, *trace)
 
 
-def _backward(kept: Any, errors: tuple[Array, State]) -> tuple[Cell, State, Array, None]:
+def _backward(kept: Any, errors: Any) -> tuple[Cell, State, Array, None]:
     cell, mask, states, inputs, outputs = kept
-    d_hs, d_state = errors
-    n_steps, size = len(mask), cell.hidden_size
+    d_hs, d_last = errors
+    (n_steps, batch_size, _), size = mask.shape, cell.hidden_size
+    block = max(n for n in range(1, 2 + BLOCK_ROWS // batch_size) if n_steps % n == 0)
     recurrent = [layer.weight[:, :size] for layer in cell.layers]
 
-    def step(n_done: Array, carried: tuple[State, list[Array]]) -> tuple[State, list[Array]]:
-        """The errors at a step's net inputs overwrite its gates, which are no longer needed."""
-        (d_h, *d_rest), slots = carried
-        t = n_steps - 1 - n_done
+    def step(d_after: State, t: Array) -> tuple[State, list[Array]]:
+        """The errors at the state before step `t`, and at that step's net inputs."""
 
         def replay(before: State, known: list[Array]) -> State:
             def gates(layer: int, h: Array) -> Array:
@@ -75,24 +75,40 @@ def _backward(kept: Any, errors: tuple[Array, State]) -> tuple[Cell, State, Arra
 
             return _step(cell, before, mask[t], gates)
 
+        if not isinstance(d_hs, SymbolicZero):
+            d_after = (d_after[0] + d_hs[t], *d_after[1:])
         # Fetched whole first: gate by gate, they would come from memory in short, slow strides.
-        now = jax.lax.optimization_barrier(jax.tree.map(lambda all_t: all_t[t], (states, slots)))
-        _, pull_back = jax.vjp(replay, *now)
-        d_before, found = pull_back((d_h + d_hs[t], *d_rest))
-        return d_before, jax.tree.map(
-            lambda slot, d: jax.lax.dynamic_update_index_in_dim(slot, d, t, 0), slots, found
-        )
+        now = jax.lax.optimization_barrier(jax.tree.map(lambda all_t: all_t[t], (states, outputs)))
+        return jax.vjp(replay, *now)[1](d_after)
 
-    d_state, d_nets = jax.lax.fori_loop(0, n_steps, step, (d_state, outputs))
-    d_arrays, d_xs = [], jnp.zeros(())
-    for layer, u, d_net in zip(cell.layers, inputs, d_nets, strict=True):
-        d_arrays += [_summed_outer_products(u, d_net).T, d_net.sum((0, 1))]
-        d_xs += d_net @ layer.weight[:, size:]
-    return jax.tree.unflatten(jax.tree.structure(cell), d_arrays), d_state, d_xs, None
+    def some_steps(carried: Any, start: Array) -> tuple[Any, Array]:
+        d_state, sums = carried
+        d_state, d_nets = jax.lax.scan(step, d_state, start + jnp.arange(block), reverse=True)
+        terms, d_x = [], jnp.zeros(())
+        for layer, all_u, d_net in zip(cell.layers, inputs, d_nets, strict=True):
+            u = jax.lax.dynamic_slice_in_dim(all_u, start, block).reshape(block * batch_size, -1)
+            d = d_net.reshape(len(u), -1)
+            terms += [jax.lax.optimization_barrier(u.T) @ d, d.sum(0)]
+            d_x += d_net @ layer.weight[:, size:]
+        return (d_state, jax.tree.map(jnp.add, sums, terms)), d_x
+
+    arrays, structure = jax.tree.flatten(cell)
+    d_last = tuple(
+        jnp.zeros(d.shape, d.dtype) if isinstance(d, SymbolicZero) else d for d in d_last
+    )
+    first = (d_last, [jnp.zeros_like(array.T) for array in arrays])
+    starts = jnp.arange(0, n_steps, block)
+    (d_state, sums), d_xs = jax.lax.scan(some_steps, first, starts, reverse=True)
+    d_cell = jax.tree.unflatten(structure, [total.T for total in sums])
+    return d_cell, d_state, d_xs.reshape(n_steps, batch_size, -1), None
 
 
 _recur = jax.custom_vjp(lambda cell, state, xs, mask: _forward(cell, state, xs, mask)[0])
-_recur.defvjp(_forward, _backward)
+_recur.defvjp(
+    lambda *primals: _forward(*custom_vjp_primal_tree_values(primals)),
+    _backward,
+    symbolic_zeros=True,
+)
 
 
 @jax.custom_vjp
@@ -108,14 +124,3 @@ def _pass_on(kept: tuple[Array, Array], d_gates: Array) -> tuple[Array, Array, N
 
 
 _known.defvjp(lambda gates, h, slope, weight: (gates, (slope, weight)), _pass_on)
-
-
-def _summed_outer_products(a: Array, b: Array) -> Array:
-    """Over time and the batch, in blocks of steps that stay in the cache."""
-    n_steps, batch_size = a.shape[:2]
-    size = max(n for n in range(1, 2 + BLOCK_ROWS // batch_size) if n_steps % n == 0)
-    a, b = (x.reshape(-1, size * batch_size, x.shape[-1]) for x in (a, b))
-    zeros = jnp.zeros((a.shape[-1], b.shape[-1]), b.dtype)
-    return jax.lax.fori_loop(
-        0, len(a), lambda i, total: total + jax.lax.optimization_barrier(a[i].T) @ b[i], zeros
-    )

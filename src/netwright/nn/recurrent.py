@@ -114,9 +114,15 @@ class Recurrent(eqx.Module):
         return x, tuple(after)
 
     def last(
-        self, outputs: Float[Array, "batch time width"], lengths: Int[Array, "batch"]
+        self,
+        outputs: Float[Array, "batch time width"],
+        state: tuple[LayerState, ...],
+        lengths: Int[Array, "batch"],
     ) -> Float[Array, "batch width"]:
         """Each direction's output once it has read the whole sequence."""
-        size = self.layers[-1].forward.hidden_size
+        top = self.layers[-1]
+        if top.backward is None and top.norm is None and not top.noise:
+            return state[-1].cell[0]  # the same, and the outputs then need not be kept
+        size = top.forward.hidden_size
         at_end = outputs.swapaxes(0, 1)[jnp.maximum(lengths, 1) - 1, jnp.arange(len(outputs))]
         return jnp.hstack([at_end[:, :size], outputs[:, 0, size:]])

@@ -84,7 +84,7 @@ class SequenceNetwork(eqx.Module):
         x = jnp.where(real, x, 0)
         if isinstance(self.encoder, Recurrent):
             h, state = self.encoder(x, before.encoder, mask=real[..., 0], key=next(keys))
-            pooled["last"] = self.encoder.last(h, lengths)
+            pooled["last"] = self.encoder.last(h, state, lengths)
         else:
             h = self.encoder(x, mask=real[..., 0], key=next(keys))
 

@@ -25,6 +25,7 @@ WHOLE, SHARED_OUT = PartitionSpec(), PartitionSpec(AXIS)
 MOST_CPU_DEVICES = 8
 LEAST_EXAMPLES = 8  # for each device
 LEAST_PRODUCTS = 2e6  # multiplications for each device in a forward pass; a meeting takes 50 us
+LOOP_PRODUCTS = 2000  # what else a time step costs for each example, in multiplications
 MOST_DENSE_PARAMETERS = 200_000  # XLA threads larger layers well, and their update is not split
 
 # Two programs whose devices started in different orders would wait for each other for ever.
@@ -56,7 +57,8 @@ class Devices:
         """As many as gain time, if an example uses each parameter at about `positions` places."""
         if positions == 1 and n_parameters > MOST_DENSE_PARAMETERS:
             return Devices()
-        busy = int(n_parameters * batch_size * positions / LEAST_PRODUCTS)
+        products = n_parameters * positions + LOOP_PRODUCTS * (positions - 1)
+        busy = int(products * batch_size / LEAST_PRODUCTS)
         most = max(1, min(jax.local_device_count(), batch_size // LEAST_EXAMPLES, busy))
         count = max(n for n in range(1, most + 1) if batch_size % n == 0)
         return Devices(count, has_idle_cores=2 * count <= cpu_count())

@@ -11,6 +11,7 @@ from netwright.options import ForecastOptions
 N_SPANS = 3  # horizons, and seasons, in the lookback
 SHORTEST_LOOKBACK, LONGEST_LOOKBACK = 16, 512
 LONGEST_SEASON_IN_VIEW = 1500  # the calendar stands in for a longer one
+FEW_STEPS = 1000
 REFIT_SHARE = 0.75  # of the epochs that validation chose
 
 
@@ -27,9 +28,10 @@ def forecast_recipe(
 
     hidden_size, batch_size, n_batches = _sizes(int(lengths.sum()))
     n_epochs = options.max_epochs or 14
+    rate = 0.001 if lengths.sum() < FEW_STEPS else 0.003
     return {
         **common.encoder_recipe(options, "gru", hidden_size),
-        **common.tuned_optimizer(options, adam_rate=0.003, decay=0.1, n_steps=n_epochs * n_batches),
+        **common.tuned_optimizer(options, adam_rate=rate, decay=0.1, n_steps=n_epochs * n_batches),
         **window,
         "init": "glorot",
         "n_members": 8 if options.max_time is None else 2,
@@ -53,7 +55,7 @@ def refit_epochs(best_epoch: int) -> int:
 
 def _sizes(n_steps: int) -> tuple[int, int, int]:
     """The hidden size, the batch size and the batches in an epoch, for series of so many steps."""
-    if n_steps < 1000:
+    if n_steps < FEW_STEPS:
         return 16, 32, 20
     if n_steps < 30_000:
         return 32, 64, 40

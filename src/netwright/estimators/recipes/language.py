@@ -11,8 +11,8 @@ CHUNK = 64
 SIZES = (64, 96, 128, 192, 256, 384, 512)
 LEAST_STEPS = 400
 MOST_PRODUCTS = 1.5e13  # multiplications in the forward passes: about six minutes on two cores
-PRODUCTS_PER_SECOND = 4e10  # fixed, so that the clock never picks the network
-USEFUL_EPOCHS, EPOCHS = 3, 10
+PRODUCTS_PER_SECOND, COMPILE_SECONDS = 5e10, 2  # fixed, so that the clock never picks the network
+USEFUL_EPOCHS, EPOCHS = 2, 10
 SHORT_TEXT = 300_000
 
 
@@ -30,27 +30,32 @@ def language_recipe(options: LanguageOptions, n_tokens: int, n_symbols: int) -> 
     def epoch_products(size: int) -> float:
         return n_tokens * size * (3 * (size + 50) + n_symbols)
 
-    budget = MOST_PRODUCTS if options.max_time is None else PRODUCTS_PER_SECOND * options.max_time
-    passes = min(USEFUL_EPOCHS, max(1, 3e6 / n_tokens))  # a long text needs no second reading
+    budget = MOST_PRODUCTS
+    if options.max_time is not None:
+        budget = PRODUCTS_PER_SECOND * max(options.max_time - COMPILE_SECONDS, options.max_time / 2)
+    passes = min(USEFUL_EPOCHS, max(1, 2e6 / n_tokens))  # a long text needs no second reading
     fitting = [n for n in SIZES if n**2 <= n_tokens / 8 and passes * epoch_products(n) <= budget]
     hidden_size = max(fitting, default=SIZES[0])
     affordable = budget / epoch_products(options.hidden_size or hidden_size)
     # Several networks, averaged, beat one that is as large as all of them.
     n_members = max(n for n in (1, 2, 4) if n == 1 or n * EPOCHS <= affordable)
 
+    # A small network remembers less, and bears larger steps.
+    is_small = (options.hidden_size or hidden_size) <= 128
+    length, rate = (CHUNK // 2, 0.014) if is_small else (CHUNK, 0.007)
     batch_size = 8 if n_tokens < 30_000 else 16 if n_tokens < SHORT_TEXT else 32
     per_epoch = common.steps_per_epoch(
-        options, -(-n_tokens // (options.truncate or CHUNK)), batch_size
+        options, -(-n_tokens // (options.truncate or length)), batch_size
     )
     n_epochs = max(EPOCHS, -(-LEAST_STEPS // per_epoch))
     n_epochs = options.max_epochs or int(np.clip(np.ceil(affordable / n_members), 1, n_epochs))
     n_steps = n_epochs * per_epoch
     recipe = {
         **common.encoder_recipe(options, "gru", hidden_size),
-        **common.tuned_optimizer(options, adam_rate=0.007, decay=0.06, n_steps=n_steps, beta2=0.99),
+        **common.tuned_optimizer(options, adam_rate=rate, decay=0.06, n_steps=n_steps, beta2=0.99),
         "init": "glorot",
         "n_members": n_members,
-        "truncate": CHUNK,
+        "truncate": length,
         "batch_size": batch_size,
         "max_epochs": n_epochs,
         "patience": max(3, n_epochs // 2),
