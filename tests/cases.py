@@ -138,7 +138,7 @@ def _forecast_loss(model, X, y):
     starts = origins.validation_origins(data, data.panel.starts, lookback)
     examples = origins.examples_at(data, starts, lookback, data.panel.values)
     batch = Batch(jax.tree.map(lambda x: x[:], examples.data), starts > 0, None, None)
-    values, is_known, _ = jax.jit(origins.ForecastLoss())(model.network_.trusting(1), batch)
+    values, is_known, _ = jax.jit(origins.ForecastLoss())(model.network_, batch)
     return np.asarray(values)[np.asarray(is_known)].mean()
 
 

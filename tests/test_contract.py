@@ -109,7 +109,8 @@ def test_validation_data_reaches_no_scaler_and_no_weight(case, data):
     usual = case.make(max_epochs=1).fit(*data, **case.validating(X_val, y_val))
     huge = case.make(max_epochs=1).fit(*data, **case.validating(case.magnify(X_val), y_val))
     assert usual.history_.validation_loss[1] != huge.history_.validation_loss[1]
-    assert_array_equal(case.outputs(usual, X_val), case.outputs(huge, X_val))
+    assert eqx.tree_equal(usual.network_, huge.network_)
+    assert pickle.dumps(usual.encoding_) == pickle.dumps(huge.encoding_)
 
 
 @with_targets

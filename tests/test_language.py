@@ -78,11 +78,11 @@ def test_a_model_of_separate_texts_ends_its_own():
 
 
 def test_the_state_crosses_chunks():
-    # Each letter is given by the one 3 places back, and each chunk holds 2.
-    rng = np.random.default_rng(0)
-    text = "".join(f"{letter}--{letter.upper()}" for letter in rng.choice(list("ab"), 3000))
-    model = LanguageModel(**QUICK | {"truncate": 2, "n_members": 1}).fit(text)
-    assert model.cross_entropy(text[:2000]) < 1.2 * np.log(2) / 4
+    # Each capital is given by the letter 2 places back, which half the time is in the chunk before.
+    letters = np.random.default_rng(0).choice(list("ab"), 4000)
+    text = "".join(f"{letter}-{letter.upper()}" for letter in letters)
+    model = LanguageModel(**QUICK | {"truncate": 4, "n_members": 1}).fit(text)
+    assert model.history_.train_loss.iloc[-1] < 1.1 * np.log(2) / 3
 
 
 def test_the_held_out_end_reaches_no_weight():

@@ -104,7 +104,9 @@ class Clock:
         local = times.tz_localize(None)
         days = local.to_numpy().astype("M8[D]")
         if self.unit == "month":
-            months = pd.DatetimeIndex((days.astype("M8[M]") + ticks).astype("M8[s]"))
+            months = pd.DatetimeIndex(
+                (days.astype("M8[M]") + ticks.astype("m8[M]")).astype("M8[s]")
+            )
             anchor = self.anchor or np.where(local.is_month_end, 31, local.day)
             later = _in_month(months, anchor) + (local - local.normalize())
         elif self.unit == "business day":

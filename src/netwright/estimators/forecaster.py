@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import partial
 from time import perf_counter
 from typing import Any, Self
 
@@ -38,6 +39,8 @@ class Forecaster(ForecastOptions, NetworkEstimator):
     ----------
     encoding_
         The columns' roles, the frequency, the season and the covariates' scalers.
+    trust_
+        The share of the networks' correction to the first guess that is applied.
     bands_
         What the intervals need; None if no steps were validated on.
     extent_
@@ -48,11 +51,12 @@ class Forecaster(ForecastOptions, NetworkEstimator):
     """
 
     encoding_: ForecastEncoding
+    trust_: float
     bands_: Bands | None
     extent_: backtest.Extent
     validation_scores_: pd.DataFrame | None = None
 
-    _saved = (*NetworkEstimator._saved, "encoding_", "bands_", "extent_")
+    _saved = (*NetworkEstimator._saved, "encoding_", "trust_", "bands_", "extent_")
     _architecture = (*encoders.ENCODER_SHAPE, "lookback")
     _encoding_options = (
         *(role.name for role in dataclasses.fields(Roles)),
@@ -102,9 +106,9 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         networks = [build_forecast_network(settings, encoding, rng) for _ in folds.training]
         run = settings._train_first(folds.members(self._starting_from(networks), tie_to), started)
 
-        trust, bands, scores = 1.0, None, None
+        trust, bands, scores = 1.0 if parent is None else parent.trust_, None, None
         if self._is_warm and X_val is None:  # the members may know the last steps already
-            trust, bands = float(self.members_[0].trust.value), self.bands_
+            bands = self.bands_
         elif len(held_out):
             trust, bands, scores = _validate(
                 run.networks, data, held_out, lookback, encoding.season
@@ -115,9 +119,8 @@ class Forecaster(ForecastOptions, NetworkEstimator):
             run = settings._train_again(run, members, perf_counter() - started)
 
         self.encoding_, self.extent_ = encoding, backtest.Extent.of(panel)
-        self.bands_, self.validation_scores_ = bands, scores
+        self.trust_, self.bands_, self.validation_scores_ = trust, bands, scores
         self._keep_run(run, settings)
-        self.members_ = tuple(network.trusting(trust) for network in run.networks)
         return self
 
     def predict(self, history: Any, future: Any = None, level: float | None = None) -> pd.DataFrame:
@@ -147,7 +150,9 @@ class Forecaster(ForecastOptions, NetworkEstimator):
                 f"There is no value of {panel.roles.target!r} in the last "
                 f"{self.settings_['lookback']} steps of {panel.name(usable.argmin())}."
             )
-        forecasts = Forecasts.by(self.members_, data, panel.ends, self.settings_["lookback"])
+        forecasts = Forecasts.by(
+            self.members_, data, panel.ends, self.settings_["lookback"], self.trust_
+        )
         values = {panel.roles.target: forecasts.median}
         return forecasts.table(frame, values, self._interval(forecasts, level))
 
@@ -190,6 +195,8 @@ class Forecaster(ForecastOptions, NetworkEstimator):
             frame = pd.concat(parts, ignore_index=True)
         panel = Panel.read(frame, roles, self.horizon, parent and parent.encoding_.clock)
 
+        if np.isnan(panel.values).all():
+            raise ValueError(f"Column {roles.target!r} has no values.")
         cuts = panel.ends_after(panel.slots[panel.rows.index < n_rows])
         if X_val is not None and (cuts == panel.ends).all():
             raise ValueError("X_val must hold later rows than X, or other series.")
@@ -240,7 +247,7 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         check_is_fitted(self)
         data, lookback = self._read(frame), self.settings_["lookback"]
         starts = backtest.rolling_origins(data, self.extent_, n_origins, lookback)
-        return Forecasts.by(self.members_, data, starts, lookback)
+        return Forecasts.by(self.members_, data, starts, lookback, self.trust_)
 
     def _interval(self, forecasts: Forecasts, level: float | None) -> dict[str, Any]:
         if level is None:
@@ -264,12 +271,7 @@ def _validate(
     season: int,
 ) -> tuple[float, Bands, pd.DataFrame]:
     """How far to trust the networks over their first guess; and the bands and scores if so."""
-
-    def trusting(trust: float) -> Forecasts:
-        return Forecasts.by(
-            [network.trusting(trust) for network in networks], data, starts, lookback
-        )
-
+    trusting = partial(Forecasts.by, networks, data, starts, lookback)
     trust = trusting(1).trust_over(trusting(0)) if networks[0].scales else 1.0
     forecasts = trusting(trust)
     bands = Bands.learn(forecasts, backtest.seasonal_naive(forecasts, season))

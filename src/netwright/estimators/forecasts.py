@@ -32,10 +32,14 @@ class Forecasts:
 
     @staticmethod
     def by(
-        members: Sequence[nn.ForecastNetwork], data: EncodedPanel, origins: Slots, lookback: int
+        members: Sequence[nn.ForecastNetwork],
+        data: EncodedPanel,
+        origins: Slots,
+        lookback: int,
+        trust: float,
     ) -> "Forecasts":
         """The mean of the members' forecasts."""
-        panel = data.panel
+        panel, members = data.panel, [member.trusting(trust) for member in members]
         outputs = mean_outputs(members, data.inputs(origins, lookback), lambda x: x.astype(float))
         floor, slots = data.floors(origins)[:, None], origins[:, None] + np.arange(panel.room)
         median = np.maximum(outputs[..., 0] + data.offsets(origins)[:, None], floor)
