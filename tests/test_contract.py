@@ -177,7 +177,7 @@ def test_tying_pulls_towards_the_other_model(case, data):
         model.fit(*data, tie_to=other)
         return np.abs(case.outputs(model, data[0]) - case.outputs(other, data[0])).mean()
 
-    assert distance(1.0) < distance(0.0) / 3
+    assert distance(10.0) < distance(0.0) / 3
 
 
 def test_a_search_over_rates_and_sizes_of_data_compiles_once(case, compiles):

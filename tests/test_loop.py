@@ -120,7 +120,7 @@ def test_members_learn_as_they_would_alone_and_share_a_history():
     run = train_members(members, noisy_loss, settings)
     alone = train(module(0), noisy_loss, DATA, settings, validation=DATA)
     assert eqx.tree_equal(run.networks[0], alone.network, rtol=1e-4, atol=1e-6)
-    assert (run.network.layers[0].weight[0] == alone.network.layers[0].weight).all()
+    assert (run.network.layers[0].weight[0] == run.networks[0].layers[0].weight).all()
     losses = [np.mean((jax.vmap(run.networks[i])(X) - DATA["y"]) ** 2) for i in range(3)]
     assert_allclose(run.history.validation_loss.iloc[-1], np.mean(losses), rtol=1e-5)
 

@@ -26,6 +26,7 @@ from netwright.training.predicting import mean_outputs
 from netwright.training.ragged import Ragged, bucket_lengths
 
 BLOCK_STEPS = 2**15  # predicted at a time
+SHORTEST_PREDICTED = 16  # a shorter length is not worth a program of its own
 
 
 class SequenceEstimator(SequenceOptions, SupervisedEstimator):
@@ -98,7 +99,9 @@ class SequenceEstimator(SequenceOptions, SupervisedEstimator):
         self.layout_ = None
 
     def _outputs(self, members: Sequence[Any], inputs: Ragged) -> NDArray[np.float64]:
-        buckets = bucket_lengths(inputs.lengths, 1, sequence_tasks.COMPILE_STEPS)
+        buckets = bucket_lengths(
+            inputs.lengths.clip(SHORTEST_PREDICTED), 1, sequence_tasks.COMPILE_STEPS
+        )
         places = np.searchsorted(buckets, inputs.lengths)
         parts = [
             mean_outputs(
