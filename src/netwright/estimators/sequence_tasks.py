@@ -15,8 +15,9 @@ from netwright.options import SequenceOptions
 from netwright.training import Batch, Examples, Losses
 from netwright.training.ragged import Buckets, Lengths, Pieces, bucket_lengths
 
-COMPILE_STEPS = 1e6  # the steps of sequences that could be trained on while one program compiles
+COMPILE_STEPS = 2e6  # the steps of sequences that could be trained on while one program compiles
 STRETCH_PIECES, STRETCH_STEPS = 16, 512  # whichever is longer
+AMPLE_SECONDS = 60  # under a smaller budget, compiling weighs more
 MOST_BYTES = 8 * 2**30
 
 
@@ -72,7 +73,8 @@ def whole(
     buckets = [max(1, int(lengths[0]))]
     if np.ptp(lengths):
         n_passes = (settings.max_epochs or 1) * len(folds.training)
-        buckets = bucket_lengths(lengths, batch_size, COMPILE_STEPS / n_passes)
+        haste = max(1, AMPLE_SECONDS / (settings.max_time or AMPLE_SECONDS))
+        buckets = bucket_lengths(lengths, batch_size, haste * COMPILE_STEPS / n_passes)
     positions = _positions(network, lengths.mean() / network.stride)
     return Task(
         folds.arranged(partial(Buckets, lengths=buckets)), SupervisedLoss(criterion), positions
