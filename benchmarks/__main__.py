@@ -6,7 +6,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import equal_work, forecasts, language, sequences, tables
+from benchmarks import equal_work, forecasts, images, language, sequences, tables, translation
 from benchmarks.harness import Setup
 
 # A job prints its tables, and says whether all its targets hold.
@@ -15,8 +15,13 @@ JOBS = {
     "sequences": sequences.run,
     "forecasts": forecasts.run,
     "language": language.run,
+    "translation": translation.run,
+    "images": images.run_classes,
+    "captions": images.run_captions,
     "equal-work-mlp": equal_work.run_mlps,
     "equal-work-recurrent": equal_work.run_cells,
+    "equal-work-attention": equal_work.run_decoders,
+    "equal-work-cnn": equal_work.run_cnns,
 }
 
 

@@ -61,8 +61,15 @@ def keras_fit(X: Any, y: Any, size: Size) -> Fit:
     else:
         hidden = [layers.Dense(width, "relu") for width in size.widths[1:]]
     model = keras.Sequential([keras.Input(X.shape[1:]), *hidden, layers.Dense(N_CLASSES)])
+    return keras_fitting(model, X, y, size, 32 if size.steps_per_epoch > 64 else 1)
+
+
+def keras_fitting(model: Any, X: Any, y: Any, size: Any, steps_per_execution: int = 1) -> Fit:
+    """Adam on the cross-entropy, from the model's present weights each time."""
+    import keras
+
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    model.compile("adam", loss, steps_per_execution=32 if size.steps_per_epoch > 64 else 1)
+    model.compile("adam", loss, steps_per_execution=steps_per_execution)
     model.optimizer.build(model.trainable_variables)
     variables = [*model.variables, *model.optimizer.variables]
     start = [variable.numpy() for variable in variables]
@@ -88,28 +95,39 @@ def torch_fit(X: Any, y: Any, size: Size) -> Fit:
             state = self.layer(x)[1]
             return (state[0] if size.cell == "lstm" else state)[0]
 
-    torch.set_flush_denormal(True)
     X, y = torch.from_numpy(X), torch.from_numpy(y).long()
 
-    def fit() -> float:
+    def build() -> Any:
         pairs = ((nn.Linear(*ends), nn.ReLU(True)) for ends in pairwise(size.widths))
         hidden = [LastState()] if size.cell else [layer for pair in pairs for layer in pair]
-        model = nn.Sequential(*hidden, nn.Linear(size.widths[-1], N_CLASSES))
+        return nn.Sequential(*hidden, nn.Linear(size.widths[-1], N_CLASSES))
+
+    def loss(model: Any, rows: Any) -> Any:
+        return nn.functional.cross_entropy(model(X[rows]), y[rows])
+
+    return torch_fitting(build, loss, size)
+
+
+def torch_fitting(build: Callable[[], Any], loss_of: Callable[[Any, Any], Any], size: Any) -> Fit:
+    """Fused Adam on a new model each time; `loss_of` takes it and a batch's rows."""
+    import torch
+
+    torch.set_flush_denormal(True)
+
+    def fit() -> float:
+        model, n_rows = build(), size.batch_size * size.steps_per_epoch
         optimizer = torch.optim.Adam(model.parameters(), fused=True)
         for _ in range(size.epochs):
             total = torch.zeros(())
-            for rows in torch.randperm(len(y)).split(size.batch_size):
+            for rows in torch.randperm(n_rows).split(size.batch_size):
                 optimizer.zero_grad()
-                loss = nn.functional.cross_entropy(model(X[rows]), y[rows])
+                loss = loss_of(model, rows)
                 loss.backward()
                 optimizer.step()
                 total += loss.detach()
         return float(total) / size.steps_per_epoch
 
     return fit
-
-
-FITS = {"netwright": netwright_fit, "Keras": keras_fit, "PyTorch": torch_fit}
 
 
 def fits(library: str, size: list[Any]) -> Turns:
@@ -120,7 +138,13 @@ def fits(library: str, size: list[Any]) -> Turns:
     X = rng.standard_normal(shape, np.float32)
     logits = X[:, -1] @ rng.standard_normal((n_inputs, N_CLASSES), np.float32) * 2 / n_inputs**0.5
     y = (logits + rng.gumbel(size=logits.shape)).argmax(1).astype(np.int32)
-    fit, losses = FITS[library](X if size.cell else X[:, 0], y, size), []
+    make = {"netwright": netwright_fit, "Keras": keras_fit, "PyTorch": torch_fit}[library]
+    return timed_fits(make(X if size.cell else X[:, 0], y, size))
+
+
+def timed_fits(fit: Fit) -> Turns:
+    """One whole fit at each turn."""
+    losses = []
     while True:
         yield {"seconds": timed(lambda: losses.append(float(fit()))), "loss": losses[-1]}
 

@@ -18,6 +18,8 @@ from statistics import median
 from time import perf_counter
 from typing import Any, Self
 
+import numpy as np
+
 Figures = dict[str, Any]
 Turns = Iterator[Figures]
 
@@ -95,6 +97,20 @@ def timed(action: Callable[[], Any], repeats: int = 1) -> float:
         action()
         seconds.append(perf_counter() - began)
     return median(seconds)
+
+
+def trapezoid(done: float) -> float:
+    """The factor on a peer's rate that netwright's default schedule gives."""
+    return float(np.interp(done, [0, 0.04, 0.6, 1], [0.1, 1, 1, 0]))
+
+
+def seconds_to_goal(runs: Sequence[Figures], measure: str, goal: float) -> float:
+    """When `measure` falls to `goal`, on a straight line between the last two of longer runs."""
+    before, last = runs[-2:] if len(runs) > 1 else [runs[0]] * 2
+    if last[measure] > goal or before is last:
+        return np.inf if last[measure] > goal else last["seconds"]
+    share = (before[measure] - goal) / (before[measure] - last[measure])
+    return before["seconds"] + share * (last["seconds"] - before["seconds"])
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -6,7 +6,17 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from benchmarks.harness import KEEP_MEMORY, Setup, Turns, once, print_table, print_verdict, timed
+from benchmarks.harness import (
+    KEEP_MEMORY,
+    Setup,
+    Turns,
+    once,
+    print_table,
+    print_verdict,
+    seconds_to_goal,
+    timed,
+    trapezoid,
+)
 
 GOAL = 1.60
 GROWTH = 1.2  # of the work, from one attempt at the goal to the next
@@ -34,7 +44,6 @@ def torch_model(
     data: str, n_steps: int, hidden: int, rate: float, batch_size: int, length: int
 ) -> Turns:
     """A stateful LSTM, whose rate warms up and falls to 0 within its steps, as netwright's does."""
-    import numpy as np
     import torch
     from torch import nn
 
@@ -64,7 +73,7 @@ def torch_model(
         optimizer.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(group["params"], 1.0)
-        group["lr"] = rate * np.interp(step / n_steps, [0, 0.04, 0.6, 1], [0.1, 1, 1, 0])
+        group["lr"] = rate * trapezoid(step / n_steps)
         optimizer.step()
     seconds = perf_counter() - began
     with torch.no_grad():
@@ -82,15 +91,6 @@ def _attempts(attempt: Any) -> list[dict[str, float]]:
     return runs
 
 
-def _seconds_to_goal(runs: list[dict[str, float]]) -> float:
-    """Between the last two attempts, on a straight line."""
-    before, last = runs[-2:] if len(runs) > 1 else runs * 2
-    if last["nats"] > GOAL or before is last:
-        return math.inf if last["nats"] > GOAL else last["seconds"]
-    share = (before["nats"] - GOAL) / (before["nats"] - last["nats"])
-    return before["seconds"] + share * (last["seconds"] - before["seconds"])
-
-
 def run(setup: Setup) -> bool:
     data, runs, verdicts = str(setup.data), {}, []
     if setup.chosen(["default"]):
@@ -104,7 +104,7 @@ def run(setup: Setup) -> bool:
         runs["PyTorch LSTM"] = theirs = _attempts(
             lambda work: once(*peer, data=data, n_steps=round(FIRST_STEPS * work), **TORCH)
         )
-        seconds = _seconds_to_goal(ours), _seconds_to_goal(theirs)
+        seconds = [seconds_to_goal(runs, "nats", GOAL) for runs in (ours, theirs)]
         measured = "{:.1f} s against {:.1f} s".format(*seconds)
         holds = seconds[0] < math.inf and seconds[0] <= seconds[1] / 2
         verdicts.append((f"{GOAL:.2f} nats in half of PyTorch's time", measured, holds))

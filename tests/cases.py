@@ -8,14 +8,18 @@ import numpy as np
 import pandas as pd
 
 from netwright import (
+    Captioner,
     Forecaster,
+    ImageClassifier,
     LanguageModel,
     MLPClassifier,
     MLPRegressor,
+    Seq2Seq,
     SequenceClassifier,
     SequenceRegressor,
 )
 from netwright.estimators import origins
+from netwright.estimators.searching import DecoderLoss
 from netwright.estimators.supervised import SupervisedEstimator
 from netwright.training import Batch
 
@@ -87,6 +91,42 @@ def sentences(n_rows, seed=0):
     return [" ".join(map(rng.choice, parts)) for _ in range(n_rows)], None
 
 
+def reversals(n_rows, seed=0, noise=0.1):
+    """Words of 2 to 5 letters; and the same backwards in capitals, or now and then any letters."""
+    rng = np.random.default_rng(seed)
+    X, other = (
+        ["".join(rng.choice(list("abcdé"), n)) for n in lengths]
+        for lengths in [2 + np.arange(n_rows) % 4] * 2
+    )
+    y = np.where(rng.random(n_rows) < noise, other, [word[::-1] for word in X])
+    return X, pd.Series(y, name="backwards").str.upper()
+
+
+def _bars(rng, n_rows):
+    """12 x 12 pixels of noise, each with a bar somewhere; and which way it lies."""
+    kinds, images = rng.integers(3, size=n_rows), rng.integers(0, 90, (n_rows, 12, 12))
+    for kind, image in zip(kinds, images, strict=True):
+        steps = np.outer([(0, 1), (1, 0), (1, 1)][kind], np.arange(-3, 3))
+        image[tuple(rng.integers(5, 8, (2, 1)) + steps)] = 255
+    return images.astype(np.uint8), np.array(["flat", "upright", "slanted"])[kinds]
+
+
+def bars(n_rows, seed=0):
+    rng = np.random.default_rng(seed)
+    (X, y), other = _bars(rng, n_rows), _bars(rng, n_rows)[1]
+    return X, pd.Series(np.where(rng.random(n_rows) < 0.1, other, y), name="way")
+
+
+def rows_of_bars(n_rows, seed=0, noise=0.1):
+    """One bar, or two side by side, and their names from left to right."""
+    rng = np.random.default_rng(seed)
+    (left, first), (right, second), (_, other) = (_bars(rng, n_rows) for _ in range(3))
+    has_two = np.arange(n_rows) % 3 > 0
+    first = pd.Series(np.where(rng.random(n_rows) < noise, other, first), name="caption")
+    X = np.concatenate([left, np.where(has_two[:, None, None], right, right % 90)], 2)
+    return X, first.mask(has_two, first + " " + second)
+
+
 @dataclass(frozen=True)
 class Case:
     estimator: type
@@ -146,6 +186,21 @@ def _cross_entropies(model, X):
     return np.array([model.cross_entropy(text) for text in X[:20]])
 
 
+def _best_scores(model, X):
+    return np.array([best.score for [best] in model.predict_n_best(X, 1)])
+
+
+def _token_loss(model, X, y):
+    inputs = model._encode(model.encoding_, model._accept(X))
+    sides = [
+        inputs.padded(8) if isinstance(model, Seq2Seq) else inputs,
+        model.target_.encode(y).padded(8),
+    ]
+    batch = Batch(jax.tree.map(lambda x: x[:], sides), np.ones(len(y), bool), None, None)
+    values, is_real, _ = jax.jit(DecoderLoss())(model.network_, batch)
+    return np.asarray(values)[np.asarray(is_real)].mean()
+
+
 CASES = [
     Case(
         MLPClassifier,
@@ -201,5 +256,32 @@ CASES = [
         lambda X: [text.upper() for text in X],
         good_score=-0.2,
         small={"hidden_size": 16, "truncate": 16},
+    ),
+    Case(
+        Seq2Seq,
+        reversals,
+        _best_scores,
+        _token_loss,
+        lambda X: [word.replace("a", "z") for word in X],
+        good_score=0.8,
+        small={"hidden_size": 16, "bidirectional": False},
+    ),
+    Case(
+        ImageClassifier,
+        bars,
+        ImageClassifier.predict_proba,
+        _log_loss,
+        lambda X: 255 - X,
+        good_score=0.88,
+        small={"channels": (8,), "augment": False},
+    ),
+    Case(
+        Captioner,
+        rows_of_bars,
+        _best_scores,
+        _token_loss,
+        lambda X: 255 - X,
+        good_score=0.88,
+        small={"channels": (8,), "hidden_size": 16, "augment": False},
     ),
 ]

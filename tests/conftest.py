@@ -6,8 +6,11 @@ import jax
 import pytest
 from hypothesis import settings
 
+from netwright.cli import main
+
 # Compiling takes most of the suite's time. Processes that the tests start inherit this.
 os.environ["XLA_FLAGS"] = f"--xla_backend_optimization_level=0 {os.environ.get('XLA_FLAGS', '')}"
+os.environ["MPLBACKEND"] = "agg"
 
 # Implicit broadcasting hides mistakes in shapes; the compile cache is the user's own.
 jax.config.update("jax_numpy_rank_promotion", "raise")
@@ -29,6 +32,29 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def private_cache(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command line, and gives its standard output."""
+
+    def command(line, *more):
+        main([*line.split(), *more])
+        return capsys.readouterr().out
+
+    return command
+
+
+@pytest.fixture
+def refusal(run, capsys):
+    """Runs a command line that must fail, and gives its standard error."""
+
+    def command(line):
+        with pytest.raises(SystemExit):
+            run(line)
+        return capsys.readouterr().err
+
+    return command
 
 
 @pytest.fixture

@@ -12,7 +12,6 @@ import pytest
 from numpy.testing import assert_allclose
 
 import netwright
-from netwright.cli import main
 from netwright.estimators.assessment import fit_and_assess
 from tests.cases import classes_of_customers, customers
 
@@ -20,16 +19,11 @@ QUICK = "--n-members 2 --hidden-layer-sizes 16 --random-state 0"
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+def run(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     X, value = customers(400)
     X.assign(value=value, band=classes_of_customers(400)[1]).to_csv("all.csv", index=False)
-
-    def command(line):
-        main(line.split())
-        return capsys.readouterr().out
-
-    return command
+    return run
 
 
 def frame(text):

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from netwright import LanguageModel, MLPRegressor, SequenceRegressor, nn
+from netwright import Captioner, LanguageModel, MLPRegressor, Seq2Seq, SequenceRegressor, nn
 from netwright.training import devices, loop
-from tests.cases import customers, sentences, signals
+from tests.cases import customers, reversals, rows_of_bars, sentences, signals
 
 NOISY = {
     **{"dropout": 0.3, "input_noise": 0.1, "weight_noise": 0.01, "l2": 0.01, "clip_norm": 0.5},
@@ -28,8 +28,10 @@ WEIGHTS = {"sample_weight": 1 + np.arange(301) % 3}
         (MLPRegressor(hidden_layer_sizes=8, norm="batch", **NOISY), customers, {}),
         (SequenceRegressor(hidden_size=8, truncate=4, **NOISY), signals, WEIGHTS),
         (LanguageModel(hidden_size=8, norm="batch", batch_size=16, **NOISY), sentences, {}),
+        (Seq2Seq(hidden_size=8, **NOISY), reversals, WEIGHTS),
+        (Captioner(attention="hard", channels=(8, 8), hidden_size=8, **NOISY), rows_of_bars, {}),
     ],
-    ids=["dense", "batch norm", "pieces", "running text"],
+    ids=["dense", "batch norm", "pieces", "running text", "pairs", "hard attention"],
 )
 def test_two_devices_give_the_result_of_one(model, data, keywords, monkeypatch):
     fits = []

@@ -10,7 +10,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import netwright
-from netwright.cli import main
 from netwright.data.cells import Conventions
 from netwright.data.delimited import read_cells
 from netwright.data.reader import Reading
@@ -32,28 +31,12 @@ TS = "# comment\n@problemName ways\n@classLabel true up down\n@DATA\n" + "\n".jo
 )
 
 
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     LONG.to_csv("long.csv", index=False)
     WIDE.to_csv("wide.csv", index=False)
     Path("ways.ts").write_text(TS)
-
-    def command(line, *more):
-        main([*line.split(), *more])
-        return capsys.readouterr().out
-
-    return command
-
-
-@pytest.fixture
-def refusal(run, capsys):
-    def command(line):
-        with pytest.raises(SystemExit):
-            run(line)
-        return capsys.readouterr().err
-
-    return command
 
 
 def frame(text):

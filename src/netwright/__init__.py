@@ -9,10 +9,13 @@ if TYPE_CHECKING:
     from netwright import nn, optim, training
     from netwright.data.reader import read_table
     from netwright.estimators import (
+        Captioner,
         Forecaster,
+        ImageClassifier,
         LanguageModel,
         MLPClassifier,
         MLPRegressor,
+        Seq2Seq,
         SequenceClassifier,
         SequenceRegressor,
         load,
@@ -21,12 +24,15 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Captioner",
     "DivergenceError",
     "Forecaster",
+    "ImageClassifier",
     "LanguageModel",
     "MLPClassifier",
     "MLPRegressor",
     "ModelFileError",
+    "Seq2Seq",
     "SequenceClassifier",
     "SequenceRegressor",
     "load",

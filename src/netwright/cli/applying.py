@@ -8,12 +8,19 @@ from pathlib import Path
 from types import ModuleType
 
 from netwright.cli.arguments import FileArguments, UseArguments
-from netwright.cli.jobs import forecast, language, sequence, table
+from netwright.cli.jobs import caption, forecast, images, language, seq2seq, sequence, table
 from netwright.cli.paths import blaming
 from netwright.cli.results import say_scores
 from netwright.cli.tables import to_csv
 from netwright.cli.terminal import counted, note, say, say_text
-from netwright.estimators import Forecaster, LanguageModel, load
+from netwright.estimators import (
+    Captioner,
+    Forecaster,
+    ImageClassifier,
+    LanguageModel,
+    Seq2Seq,
+    load,
+)
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.mlp import TableEstimator
 from netwright.estimators.sequences import SequenceEstimator
@@ -24,7 +31,11 @@ _JOBS = {
     SequenceEstimator: sequence,
     Forecaster: forecast,
     LanguageModel: language,
+    Seq2Seq: seq2seq,
+    ImageClassifier: images,
+    Captioner: caption,
 }
+_READ_NUMBERS = (table, sequence, forecast)
 
 
 def predict(
@@ -67,7 +78,7 @@ def _load(
     """The model and its job, once it is known that every option given can take effect."""
     model = load(path)
     job = next(job for kind, job in _JOBS.items() if isinstance(model, kind))
-    given = asdict(use) | (asdict(form) if job is language else {})
+    given = asdict(use) | (asdict(form) if job not in _READ_NUMBERS else {})
     for name, value in given.items():
         if value not in (None, (), []) and name not in job.OPTIONS:
             option = f"--{name.replace('_', '-')}"

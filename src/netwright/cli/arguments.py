@@ -8,13 +8,18 @@ from typing import Annotated, Literal
 from cyclopts import Group, Parameter
 
 from netwright.options import (
+    CaptionOptions,
     ClassOptions,
     ForecastOptions,
+    ImageOptions,
     LanguageOptions,
     MLPOptions,
     NetworkOptions,
+    Seq2SeqOptions,
     SequenceOptions,
 )
+from netwright.options.decoding import ScoreName
+from netwright.options.images import Change
 from netwright.options.network import InitName
 from netwright.options.training import OptimizerName, ScheduleName
 
@@ -49,8 +54,29 @@ class FileArguments:
 
 @Parameter(name="*", group=DATA)
 @dataclass(frozen=True, kw_only=True)
-class TargetArguments:
-    """What to predict, and how to score it.
+class HoldoutArguments:
+    """How to score a model.
+
+    Parameters
+    ----------
+    group
+        Hold out whole groups that share this column's value. It is not an input.
+    holdout
+        The share held out for the score: by default a fifth, up to 10,000 examples; of images or
+        pairs of texts a tenth, up to 2,000.
+    refit
+        After scoring, fit again on everything. By default if over 5% or the latest were held
+        out, and never for images or pairs of texts.
+    """
+
+    group: str | None = None
+    holdout: float | None = None
+    refit: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetArguments(HoldoutArguments):
+    """What to predict.
 
     Parameters
     ----------
@@ -59,20 +85,10 @@ class TargetArguments:
     task
         What the target holds. By default text, two values, or up to 20 whole numbers that recur
         are classes.
-    group
-        Hold out whole groups that share this column's value. It is not an input.
-    holdout
-        The share held out for the score: by default a fifth, up to 10,000 examples. With 0, the
-        validation examples are scored.
-    refit
-        After scoring, fit again on everything. By default, if over 5% or the latest were held out.
     """
 
     target: Sequence[str]
     task: Literal["classes", "numbers"] | None = None
-    group: str | None = None
-    holdout: float | None = None
-    refit: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +140,44 @@ class TextFileArguments(TargetArguments):
     text: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class PairFileArguments(HoldoutArguments):
+    """Where a file has its pairs of texts.
+
+    Parameters
+    ----------
+    source
+        The column to read, by name or, without a header, by number. By default the first of two.
+    target
+        The column to write.
+    header
+        Whether the first row names the columns. By default, if it looks so.
+    """
+
+    source: str | None = None
+    target: str | None = None
+    header: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageFileArguments(HoldoutArguments):
+    """Where a table has its images.
+
+    Parameters
+    ----------
+    target
+        The column to predict. By default the only one beside the paths.
+    image
+        The column of paths. By default the one that names image files.
+    images
+        The folder or zip that holds the images. By default the table's folder.
+    """
+
+    target: Names = ()
+    image: str | None = None
+    images: Path | None = None
+
+
 @Parameter(name="*", group=USE)
 @dataclass(frozen=True, kw_only=True)
 class UseArguments:
@@ -143,6 +197,22 @@ class UseArguments:
         The column that orders a sequence's rows, if not as in training.
     text
         The column of text, if not as in training.
+    source
+        The column of sources, if not as in training.
+    header
+        Whether the first row of a file of sources names the columns.
+    image
+        The column of paths to images.
+    images
+        The folder or zip that holds a table's images.
+    beam_size
+        The beginnings kept at each step of the search for a text; 1 is greedy.
+    length_penalty
+        Texts are ranked by their log-probability over their length to this power.
+    max_length
+        The most tokens in a text.
+    n_best
+        Write this many texts for each input, with their scores.
     future
         For a forecast, a file with the known-future columns over the horizon.
     origins
@@ -163,6 +233,14 @@ class UseArguments:
     id: str | None = None
     time: str | None = None
     text: str | None = None
+    source: str | None = None
+    header: bool | None = None
+    image: str | None = None
+    images: Path | None = None
+    beam_size: int | None = None
+    length_penalty: float | None = None
+    max_length: int | None = None
+    n_best: int | None = None
     future: Path | None = None
     origins: int | None = None
     prompt: str | None = None
@@ -185,6 +263,7 @@ class EvaluateArguments(UseArguments):
 
     keep: Annotated[Sequence[str], Unused] = ()
     level: Annotated[None, Unused] = None
+    n_best: Annotated[None, Unused] = None
     future: Annotated[None, Unused] = None
     prompt: Annotated[None, Unused] = None
     length: Annotated[None, Unused] = None
@@ -237,3 +316,36 @@ class ForecastArguments(NetworkArguments, ForecastOptions):
 @dataclass(kw_only=True, eq=False, repr=False)
 class LanguageArguments(NetworkArguments, LanguageOptions):
     """The same for a language model."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Seq2SeqArguments(NetworkArguments, Seq2SeqOptions):
+    """The same for pairs of texts."""
+
+    attention: Literal[ScoreName, "none"] = "additive"  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        if self.attention == "none":
+            self.attention = None  # type: ignore[assignment]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ImageNetworkArguments(NetworkArguments, ImageOptions):
+    """The same for any network on images."""
+
+    augment: Sequence[Literal[Change, "none"]] | None = None  # type: ignore[assignment]
+    image_size: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        if list(self.augment or ()) == ["none"]:
+            self.augment = ()
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ImageArguments(ImageNetworkArguments, ClassArguments):
+    """The same for classes of images."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CaptionArguments(ImageNetworkArguments, CaptionOptions):
+    """The same for captions."""

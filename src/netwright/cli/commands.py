@@ -6,12 +6,17 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from netwright.cli.arguments import (
+    CaptionArguments,
     EvaluateArguments,
     FileArguments,
     ForecastArguments,
+    ImageArguments,
+    ImageFileArguments,
     LanguageArguments,
     MLPArguments,
+    PairFileArguments,
     PredictArguments,
+    Seq2SeqArguments,
     SequenceArguments,
     SequenceFileArguments,
     TableArguments,
@@ -147,6 +152,81 @@ def fit_language(
     fit([file, *more], output, network)
 
 
+def fit_seq2seq(
+    file: Path,
+    /,
+    *,
+    output: Output = None,
+    table: PairFileArguments | None = None,
+    network: Seq2SeqArguments | None = None,
+) -> None:
+    """Learn to write one text for another.
+
+    Parameters
+    ----------
+    file
+        Two columns, with or without a header: the sources, and their targets.
+    output
+        The model file to write. By default a new one, named after the input.
+    """
+    network = network or Seq2SeqArguments()
+    output = _prepare_fit(network, output, file)
+
+    from netwright.cli.jobs.seq2seq import fit
+
+    fit(file, output, table or PairFileArguments(), network)
+
+
+def fit_image(
+    file: Path,
+    /,
+    *,
+    output: Output = None,
+    table: ImageFileArguments | None = None,
+    network: ImageArguments | None = None,
+) -> None:
+    """Learn to predict a class for each image.
+
+    Parameters
+    ----------
+    file
+        A folder or a zip with a folder for each class, an .npz, or a table of paths.
+    output
+        The model file to write. By default a new one, named after the input.
+    """
+    network = network or ImageArguments()
+    output = _prepare_fit(network, output, file)
+
+    from netwright.cli.jobs.images import fit
+
+    fit(file, output, table or ImageFileArguments(), network)
+
+
+def fit_caption(
+    file: Path,
+    /,
+    *,
+    output: Output = None,
+    table: ImageFileArguments | None = None,
+    network: CaptionArguments | None = None,
+) -> None:
+    """Learn to write a caption for each image.
+
+    Parameters
+    ----------
+    file
+        A table of paths and captions, or a folder or a zip that holds one and the images.
+    output
+        The model file to write. By default a new one, named after the input.
+    """
+    network = network or CaptionArguments()
+    output = _prepare_fit(network, output, file)
+
+    from netwright.cli.jobs.caption import fit
+
+    fit(file, output, table or ImageFileArguments(), network)
+
+
 def predict(
     model: Path,
     file: Path | None = None,
@@ -169,7 +249,7 @@ def predict(
     """
     use = use or PredictArguments()
     if output is not None:
-        check_output(output, *filter(None, (model, file, use.future)))
+        check_output(output, *filter(None, (model, file, use.future, use.images)))
     _use_compile_cache()
 
     from netwright.cli import applying

@@ -9,7 +9,7 @@ from pathlib import Path
 
 def free_model_path(source: Path) -> Path:
     """A name in the current folder, after `source`, that no file has yet."""
-    stem = Path(source.name.removesuffix(".gz")).stem
+    stem = Path(source.absolute().name.removesuffix(".gz")).stem
     names = (Path(f"{stem}.nw" if n == 1 else f"{stem}-{n}.nw") for n in count(1))
     return next(name for name in names if not name.exists())
 

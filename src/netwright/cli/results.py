@@ -1,6 +1,7 @@
 """Saying how training went, and how good a model is."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -27,14 +28,9 @@ class Scores(NamedTuple):
 def say_training(model: NetworkEstimator, seconds: float) -> None:
     """Say what was trained, and for how long."""
     settings = model.settings_
-    if "hidden_layer_sizes" in settings:
-        shape = f"hidden layers {list(settings['hidden_layer_sizes'])}"
-    else:
-        kind = settings.get("cell", "").upper() or "transformer"
-        kind = f"bidirectional {kind}" if settings.get("bidirectional") else kind
-        shape = f"{counted(settings['n_layers'], f'{kind} layer')} of {settings['hidden_size']}"
+    networks = counted(settings["n_members"], "network")
     heading(
-        f"Trained {counted(settings['n_members'], 'network')} with {shape} in {seconds:.1f} s; "
+        f"Trained {networks} with {_shape(settings)} in {seconds:.1f} s; "
         f"kept epoch {model.best_epoch_} of {len(model.history_)}"
         f"{_ENDINGS[model.stop_reason_]}; --random-state {settings['random_state']}."
     )
@@ -44,6 +40,22 @@ def say_scores(scores: pd.DataFrame, baseline: str = "baseline") -> None:
     """Print each measure for the model and the baseline."""
     rows = [[str(name), *map(_figure, values)] for name, values in scores.iterrows()]
     say_table([["", "model", baseline], *rows], "<>>")
+
+
+def _shape(settings: Mapping[str, Any]) -> str:
+    parts, cell = [], settings.get("cell", "").upper()
+    if "hidden_layer_sizes" in settings:
+        parts.append(f"hidden layers {list(settings['hidden_layer_sizes'])}")
+    if "channels" in settings:
+        parts.append(f"convolutions {list(settings['channels'])}")
+    if "n_layers" in settings:
+        kind = "transformer" if settings.get("encoder") == "transformer" else cell
+        kind = f"bidirectional {kind}" if settings.get("bidirectional") else kind
+        layers = counted(settings["n_layers"], f"{kind} layer")
+        parts.append(f"{layers} of {settings['hidden_size']}")
+    if "attention" in settings:
+        parts.append(f"one {cell} decoder with {settings['attention'] or 'no'} attention")
+    return " and ".join(parts)
 
 
 def _figure(value: float) -> str:

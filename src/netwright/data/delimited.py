@@ -3,36 +3,41 @@
 import csv
 import io
 import math
-import os
 import re
 import warnings
 from collections import Counter
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 import pandas as pd
 
 from netwright.data.cells import NUMBER_SPELLINGS
-from netwright.data.text_files import read_text
+from netwright.data.text_files import Readable, read_text
 
 SEPARATORS = ("\t", ";", "|", ",")  # a tie goes to the earlier, since commas also sit in numbers
 _SAMPLE_CHARACTERS = 4 * 2**20
 _SAMPLE_RECORDS = 100
+# A cell that starts with a quote; the group is its end, if it has one before the next tab.
+_QUOTED_CELL = re.compile(r'"(?<![^\t\r\n]")(?:[^"\t]|"")*+(" *(?![^\t\r\n]))?')
 _TOTAL = "(?:grand )?(?:totals?|sum):?"
 
 
-def read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
+def read_cells(path: Readable, *, header: bool = True) -> pd.DataFrame:
     """Every cell under the header, stripped, with NaN where empty.
 
     Titles, blank rows, a row of totals, and columns with no name and no value are left out.
+    Without a `header`, the columns are named by their numbers, from 1.
     """
     text = read_text(path)
     separator = max(SEPARATORS, key=lambda separator: _regularity(_records(text, separator)))
     records = _records(text, separator)
     if not any(map(any, records)):
         raise ValueError("The file is empty.")
-    header = _find_header(records)
-    if _all_numbers(records[header]) and "." in "".join(records[header]):
+    first = _find_header(records)
+    width = max(map(len, records[first:]))
+    names = records[first] if header else [str(place + 1) for place in range(width)]
+    if _all_numbers(names) and "." in "".join(names):
         raise ValueError("The first row holds numbers; add a header that names the columns.")
 
     with warnings.catch_warnings():
@@ -42,9 +47,10 @@ def read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
                 io.BytesIO(text.encode()),
                 sep=separator,
                 header=None,
-                names=range(max(map(len, records[header:]))),
+                names=range(width),
                 index_col=False,
-                skiprows=header + 1,
+                skiprows=first + header,
+                quoting=_quoting(text, separator),
                 dtype=str,
                 na_filter=False,
                 skipinitialspace=True,
@@ -53,16 +59,29 @@ def read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
             detail = str(error).rpartition("error: ")[2].strip()
             raise ValueError(f"The rows do not fit the header: {detail}.") from None
-    return _tidy(cells, records[header])
+    return _tidy(cells, names) if header else _tidy(cells, names).dropna(axis=1, how="all")
+
+
+def with_header(cells: pd.DataFrame) -> pd.DataFrame:
+    """Cells that were read without a header, with their first row as one."""
+    rest = cells.iloc[1:].set_axis(range(cells.shape[1]), axis="columns")
+    return _tidy(rest, cells.iloc[0].fillna("").tolist())
+
+
+def _quoting(text: str, separator: str) -> Any:
+    """Between tabs, many writers leave quotes as they are, so that some enclose no whole cell."""
+    is_raw = separator == "\t" and any(not cell[1] for cell in _QUOTED_CELL.finditer(text))
+    return csv.QUOTE_NONE if is_raw else csv.QUOTE_MINIMAL
 
 
 def _records(text: str, separator: str) -> list[list[str]]:
     """The first records, if the cells are split at `separator`."""
     sample = io.StringIO(text[:_SAMPLE_CHARACTERS], newline="")
-    records = []
+    records, quoting = [], _quoting(sample.getvalue(), separator)
     with suppress(csv.Error):  # a huge cell: the records before it are enough
         for record in islice(
-            csv.reader(sample, delimiter=separator, skipinitialspace=True), _SAMPLE_RECORDS
+            csv.reader(sample, delimiter=separator, skipinitialspace=True, quoting=quoting),
+            _SAMPLE_RECORDS,
         ):
             records.append([cell.strip() for cell in record])
     return records

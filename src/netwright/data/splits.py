@@ -73,9 +73,11 @@ def group_units(groups: Any, n_rows: int) -> Indices:
     return pd.factorize(groups)[0]
 
 
-def copy_units(inputs: PyTree) -> Indices:
-    """A number for each row, shared by copies of one another unless they form a pattern."""
+def copy_units(inputs: PyTree, *, spare_patterns: bool = True) -> Indices:
+    """A number for each row, shared by copies of one another unless they form a spared pattern."""
     copies = pd.factorize(_fingerprints(inputs))[0]
+    if not spare_patterns:
+        return copies
     counts = np.bincount(copies)[copies]
     is_pattern = counts >= min(PATTERN_COUNT, max(PATTERN_LEAST_COUNT, PATTERN_SHARE * len(copies)))
     return pd.factorize(np.where(is_pattern, -1 - np.arange(len(copies)), copies))[0]
@@ -90,8 +92,8 @@ def _fingerprints(inputs: PyTree) -> NDArray[np.uint64]:
 
     def hash_rows(array: NDArray[Any]) -> NDArray[np.uint64]:
         # In short words: the low bits of a round float are 0, and would stay 0 in the product.
-        words = np.ascontiguousarray(array).view(f"u{min(2, array.itemsize)}")
-        words = words.reshape(len(array), math.prod(words.shape[1:]))
+        rows = np.ascontiguousarray(array).reshape(len(array), math.prod(array.shape[1:]))
+        words = rows.view(f"u{min(2, array.itemsize)}")
         factors = rng.integers(2**64, size=words.shape[1], dtype=np.uint64)
         return np.einsum("rw,w->r", words, factors, dtype=np.uint64)
 

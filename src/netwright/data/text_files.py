@@ -3,6 +3,7 @@
 import gzip
 import math
 import os
+import zipfile
 import zlib
 from pathlib import Path
 
@@ -10,11 +11,14 @@ from charset_normalizer import from_bytes
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
+Readable = str | os.PathLike[str] | zipfile.Path
 
-def read_text(path: str | os.PathLike[str]) -> str:
+
+def read_text(path: Readable) -> str:
     """The text in a file, gzipped or not, with line ends as they are."""
-    content = Path(path).read_bytes()
-    if Path(path).suffix.lower() == ".gz":
+    file = path if isinstance(path, zipfile.Path) else Path(path)
+    content = file.read_bytes()
+    if file.suffix.lower() == ".gz":
         try:
             content = gzip.decompress(content)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:

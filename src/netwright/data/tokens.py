@@ -2,7 +2,9 @@
 
 import io
 import math
+import re
 import sys
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +15,12 @@ from numpy.typing import NDArray
 
 END, UNKNOWN = 0, 1  # END stands before and after each text
 N_SPECIAL = 2
-MOST_CHARACTERS = 8000
+MOST_CHARACTERS, MOST_WORDS = 8000, 30_000
 UNKNOWN_NATS = math.log(sys.maxunicode + 1)  # to say which character an UNKNOWN was
 
 _SAMPLE_CHARACTERS = 4 * 2**20  # subwords gain little from more
 _LINE = 1000
+_WORD = re.compile(r" ?[^\s!-/:-@\[-`{-~\xa1\xab\xbb\xbf\u2010-\u2027\u3001\u3002]+| ?\S|\s")
 # SentencePiece writes a space as U+2581, so that character itself goes by a private one.
 _ESCAPE = str.maketrans("\u2581\U0010fffd", "\U0010fffd\u2581")
 
@@ -118,7 +121,40 @@ class Subwords:
         return sentencepiece.SentencePieceProcessor(model_proto=self.model.tobytes())
 
 
-Vocabulary = Characters | Subwords
+@dataclass(frozen=True, eq=False)
+class WordList:
+    """A token for each word and mark, with the space before it; others are UNKNOWN."""
+
+    words: tuple[str, ...]
+
+    @staticmethod
+    def learn(texts: Sequence[str]) -> "WordList":
+        """The commonest words of `texts`."""
+        counts = Counter(word for text in texts for word in _words(text))
+        return WordList(tuple(sorted(word for word, _ in counts.most_common(MOST_WORDS))))
+
+    def __len__(self) -> int:
+        return N_SPECIAL + len(self.words)
+
+    def encode(self, text: str) -> Codes:
+        """The tokens of `text`."""
+        return np.array([self._codes.get(word, UNKNOWN) for word in _words(text)], np.int32)
+
+    def decode(self, codes: Codes) -> str:
+        """The text of ordinary tokens."""
+        return "".join(self.words[code - N_SPECIAL] for code in codes.tolist()).removeprefix(" ")
+
+    @cached_property
+    def _codes(self) -> dict[str, int]:
+        return {word: code for code, word in enumerate(self.words, N_SPECIAL)}
+
+
+Vocabulary = Characters | Subwords | WordList
+
+
+def spell(vocabulary: Vocabulary, codes: Codes) -> list[str]:
+    """Each token as text, with a replacement character for an unknown one."""
+    return ["\ufffd" if one == UNKNOWN else vocabulary.decode(one) for one in codes[:, None]]
 
 
 def encode_texts(vocabulary: Vocabulary, texts: Sequence[str]) -> Codes:
@@ -126,6 +162,11 @@ def encode_texts(vocabulary: Vocabulary, texts: Sequence[str]) -> Codes:
     end = np.array([END], np.int32)
     parts = [part for text in texts for part in (end, vocabulary.encode(text))]
     return np.concatenate([*parts, end] if len(texts) > 1 else parts)
+
+
+def _words(text: str) -> list[str]:
+    """With a space in front, so that the first word is the same token as anywhere else."""
+    return _WORD.findall(f" {text}") if text else []
 
 
 def _code_points(text: str) -> NDArray[np.uint32]:

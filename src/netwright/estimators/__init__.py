@@ -3,18 +3,24 @@
 import os
 
 from netwright.estimators.base import NetworkEstimator
+from netwright.estimators.captions import Captioner
 from netwright.estimators.forecaster import Forecaster
+from netwright.estimators.images import ImageClassifier
 from netwright.estimators.language import LanguageModel
 from netwright.estimators.mlp import MLPClassifier, MLPRegressor
 from netwright.estimators.model_file import read_model
+from netwright.estimators.seq2seq import Seq2Seq
 from netwright.estimators.sequences import SequenceClassifier, SequenceRegressor
 
 __all__ = [
     "ESTIMATORS",
+    "Captioner",
     "Forecaster",
+    "ImageClassifier",
     "LanguageModel",
     "MLPClassifier",
     "MLPRegressor",
+    "Seq2Seq",
     "SequenceClassifier",
     "SequenceRegressor",
     "load",
@@ -23,6 +29,7 @@ __all__ = [
 ESTIMATORS: tuple[type[NetworkEstimator], ...] = (
     *(MLPClassifier, MLPRegressor),
     *(SequenceClassifier, SequenceRegressor, Forecaster, LanguageModel),
+    *(Seq2Seq, ImageClassifier, Captioner),
 )
 
 

@@ -8,15 +8,16 @@ import pandas as pd
 from sklearn.base import clone, is_classifier
 
 from netwright.data.frames import take_rows
-from netwright.data.splits import Split, copy_units, group_units, split_rows
+from netwright.data.splits import Split, group_units, split_rows
+from netwright.estimators.answering import AnsweringEstimator
 from netwright.estimators.folds import holds_out
 from netwright.estimators.scores import score_table
 from netwright.estimators.supervised import SupervisedEstimator
 from netwright.training.loop import draw_seed
 
-HOLDOUT = 0.2
+HOLDOUT, MOST_HELD_OUT_ROWS = 0.2, 10_000
+SLOW_HOLDOUT, MOST_SLOW_ROWS = 0.1, 2000  # where a fit takes minutes, and so is not repeated
 LEAST_ROWS_TO_HOLD_OUT = 50
-MOST_HELD_OUT_ROWS = 10_000
 REFIT_ABOVE = 0.05  # a smaller share of the rows is not worth a second fit
 TIME_BLOCKS = 64
 
@@ -41,15 +42,17 @@ def fit_and_assess(
     refit: bool | None = None,
     groups: pd.Series | None = None,
     time: pd.Series | None = None,
+    is_slow: bool = False,
 ) -> Assessment:
-    """Score a fit on rows that it never saw; then, if they are many, fit again on all rows.
+    """Score a fit on rows that it never saw; then, if they are many, fit again unless `is_slow`.
 
     Whole `groups` are held out, or the latest rows by `time`. Without held-out rows, the score is
     that of the validation rows.
     """
     if holdout is None:
         enough = len(y) >= LEAST_ROWS_TO_HOLD_OUT or groups is not None or time is not None
-        holdout = min(HOLDOUT, MOST_HELD_OUT_ROWS / len(y)) if enough else 0
+        share, most = (SLOW_HOLDOUT, MOST_SLOW_ROWS) if is_slow else (HOLDOUT, MOST_HELD_OUT_ROWS)
+        holdout = min(share, most / len(y)) if enough else 0
     if not 0 <= holdout < 1:
         raise ValueError(f"holdout must be at least 0 and below 1, not {holdout}.")
     units = _units(groups, time)
@@ -59,7 +62,7 @@ def fit_and_assess(
         return _with_validation_scores(clone(estimator).fit(X, y, groups=inner_groups), len(y))
 
     if refit is None:
-        refit = holdout > REFIT_ABOVE or time is not None
+        refit = not is_slow and (holdout > REFIT_ABOVE or time is not None)
     if refit and estimator.max_time is not None:
         estimator = clone(estimator).set_params(max_time=estimator.max_time / 2)
     train, held_out = split
@@ -102,7 +105,7 @@ def _hold_out(
         split = Split(np.flatnonzero(~is_late), np.flatnonzero(is_late))
     else:
         if units is None:
-            units = copy_units(estimator._content(X))
+            units = estimator._units(estimator._content(X))
         has_classes = is_classifier(estimator) and y.shape[1] == 1
         classes = pd.factorize(y.iloc[:, 0])[0] if has_classes else None
         # A stream of its own, so that the split is independent of the fit's folds.
@@ -112,7 +115,7 @@ def _hold_out(
 
 
 def _with_validation_scores(model: SupervisedEstimator, n_rows: int) -> Assessment:
-    if model.validation_ is None:
+    if not isinstance(model, AnsweringEstimator) or model.validation_ is None:
         return Assessment(model, n_rows)
     _, y, decoded, _ = model.validation_
     return Assessment(model, n_rows, score_table(model.target_, decoded, y), "validation", len(y))

@@ -121,7 +121,11 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
             raise ValueError(f"The earlier model needs preset={earlier['preset']!r}.")
         for name in self._encoding_options:
             own = getattr(self, name)
-            if own is not None and not np.array_equal(own, earlier.get(name, ())):
+            if (
+                own is not None
+                and str(own) != "auto"
+                and not np.array_equal(own, earlier.get(name, ()))
+            ):
                 raise ValueError(f"{name} has no effect: the earlier model's encoding is kept.")
 
     def _inheriting(self, defaults: dict[str, Any], parent: Self | None) -> dict[str, Any]:
@@ -164,7 +168,8 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
 
     def _keep_run(self, run: Run, settings: Self) -> None:
         chosen = settings.get_params(deep=False)
-        self.settings_ = {name: value for name, value in chosen.items() if value is not None}
+        unused = {f.name for f in dataclasses.fields(self) if f.default is chosen[f.name] is None}
+        self.settings_ = {name: value for name, value in chosen.items() if name not in unused}
         self.members_, self.history_ = run.networks, run.history
         self.best_epoch_, self.stop_reason_ = run.best_epoch, run.stop_reason
         self.reading_ = None

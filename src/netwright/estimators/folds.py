@@ -6,14 +6,13 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from netwright.data.splits import Indices, copy_units, split_rows
+from netwright.data.splits import Indices, split_rows
 from netwright.options import NetworkOptions
 from netwright.options.checks import forbid
 from netwright.training import Examples, Member
 from netwright.training.sources import Source
 
 VALIDATION_FRACTION = 1 / 8
-MOST_VALIDATION_ROWS = 10_000  # for each member; more would not choose a better epoch
 
 Kind = TypeVar("Kind", bound=Source)
 
@@ -60,9 +59,11 @@ def make_folds(
     n_members: int,
     validation: Examples | None,
     groups: Indices | None,
+    find_units: Callable[[Any], Indices],
     classes: Indices | None,
     rng: np.random.Generator,
     least_rows: int,
+    most_rows: int,
 ) -> Folds[Examples]:
     """The user's `validation` for all members, or else another share of `examples` for each.
 
@@ -77,10 +78,8 @@ def make_folds(
     if not asked and len(examples) < least_rows:
         return whole
 
-    fraction = options.validation_fraction or min(
-        VALIDATION_FRACTION, MOST_VALIDATION_ROWS / len(examples)
-    )
-    units = copy_units(examples.data[0]) if groups is None else groups
+    fraction = options.validation_fraction or min(VALIDATION_FRACTION, most_rows / len(examples))
+    units = find_units(examples.data[0]) if groups is None else groups
     splits = split_rows(units, classes, fraction, n_members, rng)
     if all(len(split.held_out) for split in splits):
         data, weights = examples.data, examples.weights

@@ -1,5 +1,6 @@
 """What makes a supervised estimator a classifier or a regressor."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,14 +10,15 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 
 from netwright.data.targets import Classes, Labels, Quantities, Target
+from netwright.estimators.answering import AnsweringEstimator
 from netwright.estimators.intervals import Calibration
 from netwright.estimators.rows import Rows, weigh_classes
-from netwright.estimators.supervised import SupervisedEstimator
 from netwright.options import ClassOptions
+from netwright.training import Examples
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Classifier(ClassOptions, ClassifierMixin, SupervisedEstimator):
+class Classifier(ClassOptions, ClassifierMixin, AnsweringEstimator):
     """Predicts one class for each row or, if `y` has several columns of 0 and 1, its labels."""
 
     @property
@@ -53,7 +55,7 @@ class Classifier(ClassOptions, ClassifierMixin, SupervisedEstimator):
         return weights if rows.weights is None else weights * rows.weights
 
 
-class Regressor(RegressorMixin, SupervisedEstimator):
+class Regressor(RegressorMixin, AnsweringEstimator):
     """Predicts one number or several for each row.
 
     Attributes
@@ -64,7 +66,7 @@ class Regressor(RegressorMixin, SupervisedEstimator):
 
     calibration_: tuple[Calibration, ...] | None
 
-    _saved = (*SupervisedEstimator._saved, "calibration_")
+    _saved = (*AnsweringEstimator._saved, "calibration_")
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """(rows,) for one target, or (rows, targets)."""
@@ -93,7 +95,8 @@ class Regressor(RegressorMixin, SupervisedEstimator):
     def _learn_target(self, rows: Rows) -> Target:
         return Quantities.learn(rows.y, rows.target_names, scale=self.preset == "tuned")
 
-    def _calibrate(self) -> None:
+    def _after_fit(self, unseen: Sequence[Examples] | None, rows: Rows) -> None:
+        super()._after_fit(unseen, rows)
         self.calibration_ = None
         if self.validation_ is not None:
             _, y, predictions, weights = self.validation_

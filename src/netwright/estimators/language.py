@@ -16,6 +16,7 @@ from netwright.estimators import encoders
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.folds import Folds, asks_for_validation, holds_out
 from netwright.estimators.next_token import RUN_UP, NextTokenLoss, sample, total_nats
+from netwright.estimators.recipes.common import log_shares
 from netwright.estimators.recipes.language import language_recipe, n_subwords
 from netwright.options import LanguageOptions
 from netwright.options.checks import COUNT, NON_NEGATIVE, check_value
@@ -162,7 +163,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
         codes = encode_texts(self.encoding_, texts)
         nats = {
             "model": total_nats(self.members_, codes),
-            "baseline": -_log_shares(self.counts_)[codes[codes != END]].sum(),
+            "baseline": -log_shares(self.counts_)[codes[codes != END]].sum(),
         }
         unknown = tokens.UNKNOWN_NATS * (codes == UNKNOWN).sum()
         rate = (pd.Series(nats) + unknown) / sum(map(len, texts))
@@ -208,14 +209,10 @@ def _build(
     recurrent = encoders.build_recurrent(settings, size, rng)
     head = nn.Dense.random(recurrent.width, len(counts), rng=rng, init=encoders.scheme(settings))
     if settings.preset == "tuned":  # spares the rare tokens a slow start
-        head = nn.Dense(head.weight, _log_shares(counts))
+        head = nn.Dense(head.weight, log_shares(counts))
     embedding = nn.Embedding(len(counts), size, rng=rng)
     network = nn.LanguageNetwork(embedding, encoders.input_noise(settings), recurrent, head)
     return encoders.with_given_weights(settings, network)
-
-
-def _log_shares(counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    return np.log((counts + 0.5) / (counts + 0.5).sum())
 
 
 def _some_text(X: Any, name: str) -> list[str]:

@@ -15,10 +15,11 @@ from netwright.data.frames import Table, as_table
 from netwright.data.schema import Schema
 from netwright.data.tables import PlainEncoding, ScaledEncoding
 from netwright.data.targets import Target
+from netwright.estimators.answering import AnsweringEstimator
 from netwright.estimators.heads import Classifier, Regressor
 from netwright.estimators.recipes.tables import plain_table_recipe, tuned_table_recipe
-from netwright.estimators.supervised import SupervisedEstimator
 from netwright.options import MLPOptions
+from netwright.training import Examples
 
 MOST_INDICATORS = 64  # a category with more levels is embedded
 GAIN_SPEED = 20.0
@@ -27,7 +28,7 @@ Encoding = ScaledEncoding | PlainEncoding
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TableEstimator(MLPOptions, SupervisedEstimator):
+class TableEstimator(MLPOptions, AnsweringEstimator):
     """The part of `MLPClassifier` and `MLPRegressor` that deals with the table."""
 
     _architecture = ("n_members", "hidden_layer_sizes")
@@ -97,10 +98,10 @@ class TableEstimator(MLPOptions, SupervisedEstimator):
                 "and rules like it."
             )
 
-    def _recipe(self, n_rows: int, encoding: Encoding, inputs: PyTree) -> dict[str, Any]:
+    def _recipe(self, examples: Examples, encoding: Encoding, target: Target) -> dict[str, Any]:
         if self.preset == "plain":
             return plain_table_recipe(self)
-        return tuned_table_recipe(self, n_rows, encoding.width)
+        return tuned_table_recipe(self, len(examples), encoding.width)
 
     def _build(
         self, settings: Self, encoding: Encoding, target: Target, rng: np.random.Generator

@@ -14,6 +14,9 @@ from netwright.data.clock import Clock
 from netwright.data.columns import Category, Date, LeftOut, Number, Words
 from netwright.data.forecasting import CovariateEncoding, ForecastEncoding
 from netwright.data.layouts import LongLayout, TextLayout
+from netwright.data.pair_files import PairLayout
+from netwright.data.phrases import Wording
+from netwright.data.pixels import ImageEncoding
 from netwright.data.reader import Reading
 from netwright.data.roles import Roles
 from netwright.data.scaling import Knots, Scaler
@@ -21,7 +24,7 @@ from netwright.data.schema import Schema
 from netwright.data.signals import SignalEncoding
 from netwright.data.tables import PlainEncoding, ScaledEncoding
 from netwright.data.targets import Classes, Labels, Quantities
-from netwright.data.tokens import Characters, Subwords
+from netwright.data.tokens import Characters, Subwords, WordList
 from netwright.data.wide import WideLayout
 from netwright.data.words import WordEncoding
 from netwright.estimators.backtest import Extent
@@ -38,6 +41,7 @@ _CLASSES: Mapping[str, type] = {
         *(Classes, Labels, Quantities, Calibration),
         *(SignalEncoding, WordEncoding, Characters, Subwords),
         *(LongLayout, TextLayout, WideLayout),
+        *(WordList, Wording, PairLayout, ImageEncoding),
         *(Roles, Clock, CovariateEncoding, ForecastEncoding, Bands, Extent),
     )
 }

@@ -23,6 +23,13 @@ class Rows:
     groups: Indices | None
     positions: Indices  # in the data as given
 
+    def take(self, rows: Indices) -> "Rows":
+        """Those at these places."""
+        weights = None if self.weights is None else self.weights[rows]
+        groups = None if self.groups is None else group_units(self.groups[rows], len(rows))
+        X, positions = take_rows(self.X, rows), self.positions[rows]
+        return Rows(X, self.y[rows], self.target_names, weights, groups, positions)
+
 
 def check_rows(X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
     """The rows, or a ValueError if their parts disagree."""
@@ -37,12 +44,8 @@ def check_rows(X: Any, y: Any, sample_weight: Any = None, groups: Any = None) ->
     weights = np.asarray(sample_weight, float)
     if weights.shape != (n_rows,):
         raise ValueError(f"sample_weight must be shaped ({n_rows},), not {weights.shape}.")
-    weights = _relative(weights, "sample_weight")
-    kept = np.flatnonzero(weights)
-    if len(kept) < n_rows:
-        X, y, weights = take_rows(X, kept), y[kept], weights[kept]
-        units = None if units is None else group_units(units[kept], len(kept))
-    return Rows(X, y, names, weights, units, kept)
+    rows = Rows(X, y, names, _relative(weights, "sample_weight"), units, np.arange(n_rows))
+    return rows if weights.all() else rows.take(np.flatnonzero(weights))
 
 
 def weigh_classes(class_weight: Any, target: Target, y: NDArray[Any]) -> NDArray[np.float64]:

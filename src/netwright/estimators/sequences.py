@@ -15,11 +15,12 @@ from netwright.data.signals import SignalEncoding
 from netwright.data.targets import Target
 from netwright.data.words import WordEncoding
 from netwright.estimators import encoders, sequence_tasks
+from netwright.estimators.answering import AnsweringEstimator, criterion_for
 from netwright.estimators.folds import Folds
 from netwright.estimators.heads import Classifier, Regressor
 from netwright.estimators.recipes import sequences as recipes
 from netwright.estimators.recipes.sequences import Encoding
-from netwright.estimators.supervised import Criterion, SupervisedEstimator, Task
+from netwright.estimators.supervised import Task
 from netwright.options import SequenceOptions
 from netwright.training import Examples, Run
 from netwright.training.predicting import mean_outputs
@@ -29,7 +30,7 @@ BLOCK_STEPS = 2**15  # predicted at a time
 SHORTEST_PREDICTED = 16  # a shorter length is not worth a program of its own
 
 
-class SequenceEstimator(SequenceOptions, SupervisedEstimator):
+class SequenceEstimator(SequenceOptions, AnsweringEstimator):
     """The part of `SequenceClassifier` and `SequenceRegressor` that deals with the sequences.
 
     Attributes
@@ -61,8 +62,8 @@ class SequenceEstimator(SequenceOptions, SupervisedEstimator):
     def _encode(self, encoding: Encoding, X: Ragged | Texts) -> Ragged:
         return encoding(X)
 
-    def _recipe(self, n_rows: int, encoding: Encoding, inputs: Ragged) -> dict[str, Any]:
-        return recipes.sequence_recipe(self, encoding, inputs.lengths)
+    def _recipe(self, examples: Examples, encoding: Encoding, target: Target) -> dict[str, Any]:
+        return recipes.sequence_recipe(self, encoding, examples.data[0].lengths)
 
     def _build(
         self, settings: Self, encoding: Encoding, target: Target, rng: np.random.Generator
@@ -88,11 +89,9 @@ class SequenceEstimator(SequenceOptions, SupervisedEstimator):
         network = nn.SequenceNetwork(embedding, noise, tuple(convolutions), encoder, head, pooling)
         return encoders.with_given_weights(settings, network)
 
-    def _task(
-        self, settings: Self, folds: Folds[Examples], network: Any, criterion: Criterion
-    ) -> Task:
+    def _task(self, settings: Self, folds: Folds[Examples], network: Any, target: Target) -> Task:
         make = sequence_tasks.in_pieces if settings.truncate else sequence_tasks.whole
-        return make(settings, folds, network, criterion)
+        return make(settings, folds, network, criterion_for(target))
 
     def _keep_run(self, run: Run, settings: Self) -> None:
         super()._keep_run(run, settings)

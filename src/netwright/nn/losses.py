@@ -4,6 +4,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
+MANY_CLASSES = 256
+
 
 def squared_error(
     outputs: Float[Array, "*batch k"], targets: Float[Array, "*batch k"]
@@ -13,13 +15,19 @@ def squared_error(
 
 
 def cross_entropy(
-    logits: Float[Array, "*batch classes"], labels: Int[Array, "*batch"]
+    logits: Float[Array, "*batch classes"],
+    labels: Int[Array, "*batch"],
+    smoothing: float | Array | None = None,
 ) -> Float[Array, "*batch"]:
-    """`-log softmax(logits)[label]`."""
-    # Classes first, to vectorise over the batch; and a mask, as indexing's gradient is a scatter.
-    log_probabilities = jax.nn.log_softmax(jnp.moveaxis(logits, -1, 0), axis=0)
-    is_label = jax.nn.one_hot(labels, logits.shape[-1], dtype=bool, axis=0)
-    return -jnp.where(is_label, log_probabilities, 0).sum(0)
+    """`-log softmax(logits)[label]`; `smoothing` of the label's weight is spread evenly."""
+    # Few classes go first, to vectorise over the batch. Indexing's gradient would be a scatter.
+    axis = 0 if logits.shape[-1] < MANY_CLASSES else -1
+    log_probabilities = jax.nn.log_softmax(jnp.moveaxis(logits, -1, axis), axis=axis)
+    is_label = jax.nn.one_hot(labels, logits.shape[-1], dtype=bool, axis=axis)
+    losses = -jnp.where(is_label, log_probabilities, 0).sum(axis)
+    if smoothing is None:
+        return losses
+    return (1 - smoothing) * losses - smoothing * log_probabilities.mean(axis)
 
 
 def binary_cross_entropy(

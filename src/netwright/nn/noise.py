@@ -1,6 +1,6 @@
 """Dropout and Gaussian noise: active in training, absent in prediction."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 import equinox as eqx
@@ -55,6 +55,13 @@ def noise_layers(
     """The layers asked for. A strength of 0 keeps its layer, so that a search compiles once."""
     noise = () if std is None else (GaussianNoise(std),)
     return noise if dropout is None else (*noise, Dropout(dropout, same_over_time=same_over_time))
+
+
+def with_noise(layers: Sequence[Noise], x: Array, key: PRNGKeyArray | None) -> Array:
+    """`x` through each of `layers`."""
+    for layer, subkey in zip(layers, subkeys(key), strict=False):
+        x = layer(x, key=subkey)
+    return x
 
 
 def subkeys(key: PRNGKeyArray | None) -> Iterator[PRNGKeyArray | None]:

@@ -9,7 +9,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from netwright.nn.causal_norms import CausalNorm, Sums
 from netwright.nn.cells import CELLS, Cell, State
-from netwright.nn.noise import Noise, noise_layers, subkeys
+from netwright.nn.noise import Noise, noise_layers, subkeys, with_noise
 from netwright.nn.recurrence import unroll
 from netwright.options.network import NormName
 
@@ -43,9 +43,7 @@ class RecurrentLayer(eqx.Module):
         sums = None
         if self.norm is not None:
             h, sums = self.norm(h, state.norm, mask=mask, key=key)
-        for noise, subkey in zip(self.noise, subkeys(key), strict=False):
-            h = noise(h, key=subkey)
-        return h, LayerState(last, sums)
+        return with_noise(self.noise, h, key), LayerState(last, sums)
 
 
 class Recurrent(eqx.Module):

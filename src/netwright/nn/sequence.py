@@ -15,6 +15,7 @@ from netwright.nn.convolution import Conv1D
 from netwright.nn.dense import Dense
 from netwright.nn.embedding import Embedding
 from netwright.nn.noise import Noise, subkeys
+from netwright.nn.pooling import maximum
 from netwright.nn.recurrent import Recurrent
 
 Lengths = Int[Array, "batch"]
@@ -90,22 +91,10 @@ class SequenceNetwork(eqx.Module):
 
         n_steps = before.n_steps + lengths[:, None]
         total = before.total + jnp.where(real, h, 0).sum(1)
-        highest = jax.lax.max(before.highest, _highest(h, real))
+        highest = jax.lax.max(before.highest, maximum(h, real))
         pooled |= {"mean": total / jnp.maximum(n_steps, 1), "max": jnp.where(n_steps, highest, 0)}
         outputs = self.head(jnp.hstack([pooled[name] for name in self.pooling]))
         return outputs, Progress(state, n_steps, total, highest)
-
-
-def _highest(h: Array, real: Array) -> Array:
-    """The maximum over the real steps.
-
-    JAX's own gradient divides by the number of entries that equal it, which is 0 if XLA computes
-    `h` twice and rounds differently.
-    """
-    fixed = jax.lax.stop_gradient(h)
-    top = jnp.where(real, fixed, -jnp.inf).max(1, keepdims=True)
-    is_top = real & (fixed >= top - 1e-6 * abs(top))
-    return top[:, 0] + jnp.where(is_top, h - fixed, 0).sum(1) / jnp.maximum(is_top.sum(1), 1)
 
 
 def _is_real(x: Array, lengths: Lengths) -> Bool[Array, "batch time 1"]:

@@ -1,7 +1,7 @@
 """The options of the networks that read one step after another."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import ClassVar, Literal, get_args
 
 from netwright.options.checks import COUNT, check_choice, check_range, forbid
 from netwright.options.network import InitName, NetworkOptions
@@ -12,8 +12,8 @@ EncoderName = Literal["recurrent", "transformer"]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class RecurrentOptions(NetworkOptions):
-    """Stacked recurrent layers.
+class CellOptions(NetworkOptions):
+    """A recurrent cell.
 
     Parameters
     ----------
@@ -21,8 +21,6 @@ class RecurrentOptions(NetworkOptions):
         The recurrent cell.
     hidden_size
         The units in each layer, and in each of its directions.
-    n_layers
-        Layers, one on top of the other.
     activation
         The plain RNN cell's activation; by default tanh.
     recurrent_init
@@ -31,7 +29,6 @@ class RecurrentOptions(NetworkOptions):
 
     cell: CellName | None = None
     hidden_size: int | None = None
-    n_layers: int | None = None
     activation: Literal["tanh", "relu"] | None = None
     recurrent_init: RecurrentInitName | None = None
 
@@ -40,11 +37,28 @@ class RecurrentOptions(NetworkOptions):
         check_choice(self, "cell", (*get_args(CellName), None))
         check_choice(self, "activation", ("tanh", "relu", None))
         check_choice(self, "recurrent_init", (*get_args(RecurrentInitName), None))
-        check_range(self, COUNT, "hidden_size", "n_layers")
+        check_range(self, COUNT, "hidden_size")
         if self.cell != "rnn":
             forbid(self, "activation", because="without cell='rnn'")
         if not isinstance(self.init, str | None):
             forbid(self, "recurrent_init", because="beside given weights")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RecurrentOptions(CellOptions):
+    """Stacked recurrent layers.
+
+    Parameters
+    ----------
+    n_layers
+        Layers, one on top of the other.
+    """
+
+    n_layers: int | None = None
+
+    def _check(self) -> None:
+        super()._check()
+        check_range(self, COUNT, "n_layers")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -62,11 +76,13 @@ class EncoderOptions(RecurrentOptions):
     encoder: EncoderName = "recurrent"
     n_heads: int | None = None
 
+    _only_recurrent: ClassVar[tuple[str, ...]] = ("cell", "recurrent_init")
+
     def _check(self) -> None:
         super()._check()
         check_choice(self, "encoder", get_args(EncoderName))
         check_range(self, COUNT, "n_heads")
         if self.encoder == "transformer":
-            forbid(self, "cell", "recurrent_init", because="on a transformer")
+            forbid(self, *self._only_recurrent, because="on a transformer")
         else:
             forbid(self, "n_heads", because="without encoder='transformer'")

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from netwright.training.compiling import compiled
 from netwright.training.feed import CHUNK_BYTES, example_bytes
-from netwright.training.workers import side_by_side
+from netwright.training.workers import Result, side_by_side
 
 LARGE_BLOCK = 2048
 SMALL_BLOCKS_IN_A_LARGE = 16
@@ -27,18 +27,30 @@ def mean_outputs(
     largest_block: int = LARGE_BLOCK,
 ) -> NDArray[Any]:
     """The mean over `networks` of their decoded outputs. Their leaves must all be arrays."""
+    program = _program(jax.tree.structure(networks[0]))
+
+    def run(block: PyTree, n_real: int) -> NDArray[Any]:
+        return decode(np.stack([program(network, block) for network in networks])[:, :n_real]).mean(
+            0
+        )
+
+    return np.concatenate(in_blocks(run, inputs, largest_block))
+
+
+def in_blocks(
+    function: Callable[[PyTree, int], Result], inputs: PyTree, largest_block: int
+) -> list[Result]:
+    """`function` of each block of `inputs`, padded with zeros, and of its number of real rows."""
     n_examples = jax.tree.leaves(inputs)[0].shape[0]
     small = largest_block // SMALL_BLOCKS_IN_A_LARGE
     size = max(1, small) if n_examples <= MOST_SMALL_BLOCKS * small else largest_block
     size = int(np.clip(CHUNK_BYTES // example_bytes(inputs), 1, size))
-    program = _program(jax.tree.structure(networks[0]))
 
-    def run(start: int) -> NDArray[Any]:
+    def run(start: int) -> Result:
         block = jax.tree.map(lambda leaf: _padded(leaf[start : start + size], size), inputs)
-        outputs = [program(network, block) for network in networks]
-        return decode(np.stack(outputs)[:, : n_examples - start]).mean(0)
+        return function(block, min(size, n_examples - start))
 
-    return np.concatenate(side_by_side(run, range(0, n_examples, size)))
+    return side_by_side(run, range(0, n_examples, size))
 
 
 @lru_cache(maxsize=32)

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from netwright.training.sources import Batches, Examples, Pass, Source, Windows
 
-SHORTEST_BUCKET = 8
+LADDER = np.unique(np.outer([8, 12], 2 ** np.arange(24)))  # the lengths that a bucket may have
+FINE_LADDER = np.unique(np.outer([4, 5, 6, 7], 2 ** np.arange(24)))
 RUNS_PER_PASS, LONGEST_RUN = 32, 8  # a run of batches from one bucket takes one call
 
 Lengths = NDArray[np.int32]
@@ -71,10 +72,10 @@ def n_parts(lengths: Lengths, length: int) -> NDArray[np.intp]:
     return np.maximum(1, -(-lengths.astype(np.intp) // length))
 
 
-def bucket_lengths(lengths: Lengths, batch_size: int, compile_steps: float) -> list[int]:
+def bucket_lengths(
+    lengths: Lengths, batch_size: int, compile_steps: float, *, ladder: NDArray[Any] = LADDER
+) -> list[int]:
     """The lengths to pad to. Each costs a compile, so it must spare `compile_steps` of padding."""
-    powers = SHORTEST_BUCKET << np.arange(24)
-    ladder = np.union1d(powers, powers * 3 // 2)
     buckets = dict(
         zip(*np.unique(ladder[ladder.searchsorted(lengths)], return_counts=True), strict=True)
     )
@@ -96,7 +97,7 @@ def bucket_lengths(lengths: Lengths, batch_size: int, compile_steps: float) -> l
 
 @dataclass(frozen=True, eq=False)
 class _OfSequences(Source):
-    examples: Examples  # of (Ragged, targets)
+    examples: Examples  # of (inputs, targets)
 
     def known_weights(self) -> NDArray[Any] | None:
         return self.examples.known_weights()
@@ -104,19 +105,25 @@ class _OfSequences(Source):
 
 @dataclass(frozen=True, eq=False)
 class Buckets(_OfSequences):
-    """Each sequence padded to the first of `lengths` that holds it. The buckets take turns."""
+    """Each example padded to the first of `lengths` that holds it. The buckets take turns.
 
-    lengths: Sequence[int]
+    If both its inputs and its targets are `Ragged`, a bucket has a pair of lengths.
+    """
+
+    lengths: Sequence[int] | Sequence[Sequence[int]]
 
     def __len__(self) -> int:
         return len(self.examples)
 
     def batches(self, how: Pass) -> list[Batches]:
-        (sequences, targets), rows = self.examples.data, self.examples.positions()
-        places = np.searchsorted(self.lengths, sequences.lengths[rows])
+        parts, rows = self.examples.data, self.examples.positions()
+        ragged = [part for part in parts if isinstance(part, Ragged)]
+        shapes = np.reshape(self.lengths, (-1, len(ragged)))
+        pairs = zip(shapes.T, ragged, strict=True)
+        places = np.max([ends.searchsorted(part.lengths[rows]) for ends, part in pairs], 0)
         runs: list[Batches] = []
-        for place, length in enumerate(self.lengths):
-            data = (sequences.padded(length), targets)
+        for place, shape in enumerate(shapes.tolist()):
+            data = tuple(x.padded(shape.pop(0)) if isinstance(x, Ragged) else x for x in parts)
             runs += Examples(data, self.examples.weights, rows[places == place]).batches(how)
         if how.rng is None or len(runs) == 1:
             return runs

@@ -45,7 +45,9 @@ def say_task(file: Path, data: Labelled, noun: str, *, chosen: bool) -> None:
     say(f"Predicting {listed(data.y.columns)} as {task}{hint}.")
 
 
-def say_outcome(result: Assessment, n_rows: int, noun: str, output: Path) -> None:
+def say_outcome(
+    result: Assessment, n_rows: int, noun: str, output: Path, baseline: str = "baseline"
+) -> None:
     """Say how good the model is, how that is known, and where it is."""
     scored = counted(result.n_scored, noun)
     if result.scores is None:
@@ -58,7 +60,7 @@ def say_outcome(result: Assessment, n_rows: int, noun: str, output: Path) -> Non
         caveat = "chose the epoch, so it may flatter" if chose else "reached the scaler"
         heading(f"Validation score, not held out: its {scored} {caveat}")
     if result.scores is not None:
-        say_scores(result.scores)
+        say_scores(result.scores, baseline)
     heading(f"Saved {output}, fitted on {counted(result.n_fitted, noun)}.")
 
 
@@ -85,6 +87,11 @@ def predictions(model: Any, X: Any, kept: pd.DataFrame, level: float | None) -> 
         labels = target.classes if isinstance(target, Classes) else names
         columns = named("prediction", target.decide(probabilities))
         columns |= named("probability", probabilities, labels)
+    return beside(kept, columns)
+
+
+def beside(kept: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    """The `kept` columns, and then the model's."""
     if clash := set(kept) & set(columns):
         raise ValueError(f"--keep {min(clash)} would clash with a column of the output.")
     return pd.concat([kept.reset_index(drop=True), pd.DataFrame(columns)], axis="columns")

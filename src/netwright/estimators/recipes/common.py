@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from netwright.options import NetworkOptions, RecurrentOptions
 from netwright.training import plan
 
@@ -53,6 +56,11 @@ def encoder_recipe(options: RecurrentOptions, cell: str, hidden_size: int) -> di
         n_heads = max(n for n in (1, 2, 4) if size % n == 0)
         return {"hidden_size": hidden_size, "n_layers": 2, "n_heads": n_heads}
     return {"cell": cell, "hidden_size": hidden_size, "n_layers": 1}
+
+
+def log_shares(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The logits that predict each token by how often it occurs."""
+    return np.log((counts + 0.5) / (counts + 0.5).sum())
 
 
 def _rounded(number: float) -> float:

@@ -1,0 +1,183 @@
+"""Words to phonemes and English to French: the default models, and races with a PyTorch twin."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from benchmarks.harness import (
+    KEEP_MEMORY,
+    Contender,
+    Figures,
+    Setup,
+    Turns,
+    once,
+    print_table,
+    print_verdict,
+    seconds_to_goal,
+    timed,
+    trapezoid,
+)
+
+GOAL = 0.33  # of words with any error
+MOST_EPOCHS = 8
+
+
+def load(data: str, name: str) -> list[list[str]]:
+    """X_train, X_test, y_train, y_test."""
+    import pandas as pd
+    from sklearn.model_selection import train_test_split
+
+    file = {"cmudict": "cmudict.tsv.gz", "tatoeba": "tatoeba_en_fr.tsv.gz"}[name]
+    pairs = pd.read_csv(
+        Path(data, "seq2seq", file), sep="\t", header=None, na_filter=False, quoting=3
+    )
+    if name == "cmudict":
+        phonemes = pairs[1].str.replace(r"\d", "", regex=True)
+        return train_test_split(list(pairs[0]), list(phonemes), test_size=5000, random_state=0)
+    test = pairs.drop_duplicates(0).sample(2000, random_state=0)
+    train = pairs[~pairs[0].isin(test[0])]
+    return [list(part[side]) for side in (0, 1) for part in (train, test)]
+
+
+def netwright_model(data: str, name: str, options: dict[str, Any]) -> Turns:
+    """After its own figures, it writes its tokens for a twin, and then scores the twin's."""
+    from netwright import Seq2Seq
+    from netwright.estimators.text_scores import text_scores
+
+    X, X_test, y, y_test = load(data, name)
+    model, written = Seq2Seq(random_state=0, verbose=False, **options), []
+
+    def scores(texts: list[str]) -> Figures:
+        found = text_scores({"model": texts}, [[text] for text in y_test])["model"]
+        return {"error": 1 - found["exact_match"], "bleu": found["bleu"]}
+
+    seconds = timed(lambda: model.fit(X, y))
+    decoding = timed(lambda: written.extend(model.predict(X_test)))
+    greedy = scores(model.set_params(beam_size=1).predict(X_test))
+    path = yield {"seconds": seconds, "decoding": decoding, "beam": scores(written), **greedy}
+
+    source, target = model.encoding_, model.target_.vocabulary
+    sides = {"X": (source, X), "X_test": (source, X_test), "y": (target, y)}
+    job = {
+        n: [tokens.encode(text).tolist() for text in texts] for n, (tokens, texts) in sides.items()
+    }
+    job |= {"n_symbols": [len(source), len(target)], "settings": model.settings_}
+    Path(path).write_text(json.dumps(job))
+    outputs = yield {}
+    while True:
+        outputs = yield scores([target.decode(np.array(row, np.int32)) for row in outputs])
+
+
+def torch_twin(path: str, n_epochs: int | None) -> Turns:
+    """On all training pairs, with no validation. Its time leaves out making the tokens."""
+    import torch
+    from torch import nn
+
+    from benchmarks.twins import END, Translator
+
+    torch.set_flush_denormal(True)
+    torch.manual_seed(0)
+    job, rng = json.loads(Path(path).read_text()), np.random.default_rng(0)
+    settings = job["settings"]
+    X, y = list(map(torch.tensor, job["X"])), [torch.tensor([*row, END]) for row in job.pop("y")]
+    began, model = perf_counter(), Translator(job["n_symbols"], settings)
+    rate, n_epochs = settings["learning_rate"], n_epochs or settings["max_epochs"]
+    optimizer = torch.optim.AdamW(
+        model.parameters(),
+        rate,
+        (0.9, settings["beta2"]),
+        1e-8,
+        settings["weight_decay"],
+        fused=True,
+    )
+    [group], sizes = optimizer.param_groups, np.array([len(row) for row in y])
+    for epoch in range(n_epochs):
+        order = np.argsort(sizes + rng.random(len(y)))  # little padding, and new batches each time
+        batches = _of_one_length(X, order.tolist(), settings["batch_size"])
+        for step, place in enumerate(rng.permutation(len(batches))):
+            sources = torch.stack([X[row] for row in batches[place]], 1)
+            targets = nn.utils.rnn.pad_sequence(
+                [y[row] for row in batches[place]], padding_value=-100
+            )
+            logits = model(sources, targets.clamp(min=0)).flatten(0, 1)
+            loss = nn.functional.cross_entropy(
+                logits, targets.flatten(), label_smoothing=settings["label_smoothing"]
+            )
+            optimizer.zero_grad()
+            loss.backward()
+            nn.utils.clip_grad_norm_(group["params"], settings["clip_norm"], foreach=True)
+            group["lr"] = rate * trapezoid((epoch + step / len(batches)) / n_epochs)
+            optimizer.step()
+    seconds, tests, outputs = perf_counter() - began, job["X_test"], {}
+    for rows in _of_one_length(tests, range(len(tests)), 256):
+        sources = torch.tensor([tests[row] for row in rows]).T
+        outputs.update(zip(rows, model.eval().greedy(sources, 2 * len(sources) + 8), strict=True))
+    yield {"seconds": seconds, "outputs": [outputs[row] for row in range(len(tests))]}
+
+
+def _of_one_length(sources: list[Any], order: Any, size: int) -> list[list[int]]:
+    groups = defaultdict(list)
+    for row in order:
+        groups[len(sources[row])].append(row)
+    return [rows[at : at + size] for rows in groups.values() for at in range(0, len(rows), size)]
+
+
+def _attempts(attempt: Any) -> list[Figures]:
+    """Fresh fits of more and more epochs, up to the first that reaches the goal."""
+    runs = [attempt(1)]
+    while runs[-1]["error"] > GOAL and len(runs) < MOST_EPOCHS:
+        runs.append(attempt(len(runs) + 1))
+    return runs
+
+
+def _measure(setup: Setup, name: str, folder: str) -> list[tuple[str, str, bool]]:
+    path, given = str(Path(folder, f"{name}.json")), {"data": str(setup.data), "name": name}
+    with Contender(netwright_model, options={}, **given) as model:
+        default = model.turn()
+        model.turn(path)
+
+        def twin(n_epochs: int | None) -> Figures:
+            run = once(torch_twin, setup.torch_python, KEEP_MEMORY, path=path, n_epochs=n_epochs)
+            return model.turn(run.pop("outputs")) | run
+
+        def ours(**options: Any) -> Figures:
+            return once(netwright_model, options=options, **given)
+
+        runs = {"netwright, defaults": [default | default["beam"]], "the same, greedy": [default]}
+        if name == "cmudict":
+            runs["netwright, 1 epoch and up"] = mine = _attempts(lambda n: ours(max_epochs=n))
+            runs["PyTorch twin, 1 epoch and up"] = theirs = _attempts(twin)
+            times = [seconds_to_goal(attempts, "error", GOAL) for attempts in (mine, theirs)]
+            error, race = default["beam"]["error"], "{:.0f} s against {:.0f} s".format(*times)
+            verdicts = [
+                ("CMUdict, at most 29% of words wrong", f"{error:.1%}", error <= 0.29),
+                ("33% in half the twin's time", race, np.inf > times[0] <= times[1] / 2),
+            ]
+        else:
+            runs["PyTorch twin"] = [peer := twin(None)]
+            runs["netwright, in half its time"] = [half := ours(max_time=0.49 * peer["seconds"])]
+            bleu, race = default["beam"]["bleu"], f"{half['bleu']:.1f} against {peer['bleu']:.1f}"
+            holds = half["bleu"] >= peer["bleu"] and half["seconds"] <= peer["seconds"] / 2
+            verdicts = [
+                ("Tatoeba, BLEU at least 30", f"{bleu:.1f}", bleu >= 30),
+                ("the twin's BLEU in half its time", race, holds),
+            ]
+
+    cells = "{error:.1%}|{bleu:.1f}|{seconds:.0f} s|{peak_mb:.0f} MB"
+    rows = [[label, *cells.format(**run).split("|")] for label in runs for run in runs[label]]
+    print_table(name, ["", "not exactly right", "BLEU", "cold fit", "memory"], rows)
+    print(f"\nThe test part's beam search takes {default['decoding']:.1f} s, compiling included.\n")
+    return verdicts
+
+
+def run(setup: Setup) -> bool:
+    outcomes = []
+    with TemporaryDirectory() as folder:
+        for name in setup.chosen(["cmudict", "tatoeba"]):
+            outcomes += [print_verdict(*verdict) for verdict in _measure(setup, name, folder)]
+    return all(outcomes)

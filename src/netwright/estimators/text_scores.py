@@ -1,0 +1,29 @@
+"""How near written texts come to the right ones."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+
+import pandas as pd
+from sacrebleu import BLEU, CHRF
+
+
+def text_scores(
+    outputs: Mapping[str, Sequence[str]], references: Sequence[Sequence[str]]
+) -> pd.DataFrame:
+    """A row for each measure, and a column for each of `outputs`. An example may have several
+    `references`, and matches exactly if it matches one."""
+    sets = list(zip_longest(*references))
+    # The texts are scored as they are written, so sacreBLEU need not warn of split punctuation.
+    bleu, chrf = BLEU(force=True, references=sets), CHRF(references=sets)
+
+    def scores(texts: Sequence[str]) -> dict[str, float]:
+        n_exact = sum(text in right for text, right in zip(texts, references, strict=True))
+        return {
+            "exact_match": n_exact / len(texts),
+            "chrf": chrf.corpus_score(texts, None).score,
+            "bleu": bleu.corpus_score(texts, None).score,
+        }
+
+    return pd.DataFrame({name: scores(texts) for name, texts in outputs.items()}).rename_axis(
+        "measure"
+    )
