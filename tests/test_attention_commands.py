@@ -1,5 +1,6 @@
 """The commands for pairs of texts, classes of images and captions, and the files that they read."""
 
+import io
 import json
 import shutil
 from pathlib import Path
@@ -13,7 +14,7 @@ from PIL import Image
 import netwright
 from netwright.data.delimited import read_cells
 from netwright.data.image_files import read_images
-from netwright.data.pair_files import read_pairs
+from netwright.data.pair_files import read_pairs, read_sources
 from tests.cases import bars, reversals, rows_of_bars
 from tests.test_sequence_commands import frame
 
@@ -30,6 +31,10 @@ def in_tmp_path(tmp_path, monkeypatch):
 def write(name, text, encoding="utf-8"):
     Path(name).write_bytes(text.encode(encoding))
     return Path(name)
+
+
+def texts(output):
+    return pd.read_csv(io.StringIO(output), na_filter=False)
 
 
 def write_images(folder, images, names):
@@ -54,6 +59,46 @@ def test_a_stray_quote_between_tabs_swallows_no_rows():
     assert cells["text"].tolist() == ['"So he said', "fine", 'the end"']
 
 
+def test_an_open_quote_between_commas_is_named():
+    with pytest.raises(ValueError, match="line 3 is not closed"):
+        read_cells(write("texts.csv", 'en,fr\na,b\n"Hello,x\nc,d\n"Bye" he said,y\ne,f\n'))
+    assert len(read_cells(write("texts.csv", 'en,fr\n"two\nlines","a ""b"""\n5" tall,"c"\n'))) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "sources"),
+    [
+        ("Hi\t\na\tb\nc\td\n", ["Hi", "a", "c"]),
+        ("Answer me\tRéponds\na\tb\n", ["Answer me", "a"]),
+        ("May 3, 2021\tb\nMay 4, 2021\nMay 5, 2021\td\n", [f"May {n}, 2021" for n in (3, 4, 5)]),
+        ("My list\n\nSource text (EN)\tde\na\tb\nc\td\n", ["a", "c"]),
+    ],
+)
+def test_no_pair_is_taken_for_a_title_or_a_header(text, sources):
+    cells, layout = read_pairs(write("pairs.tsv", text), None, None, None)
+    assert cells[layout.source].tolist() == sources
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("new.csv", "fr\nOui, moi.\nVa !\n"),
+        ("new.csv", 'sentence\n"Oui, moi."\nVa !\n'),
+        ("new.csv", 'id,FR\n1,"Oui, moi."\n2,Va !\n'),
+        ("new.txt", "Oui, moi.\t\nVa !\n"),
+        ("new.txt", "Yes.;Oui, moi.\nGo.;Va !\n"),
+        ("new.tsv", "Yes.\tOui, moi.\nGo.\tVa !\n"),
+    ],
+)
+def test_later_sources_are_found_whole(name, text):
+    _, layout = read_pairs(write("pairs.txt", "en;fr\na;b\n"), "fr", None, None)
+    cells, source = read_sources(write(name, text), layout, None, None)
+    assert cells[source].tolist() == ["Oui, moi.", "Va !"]
+    for text, named in [("id,sentence\n1,Va\n", None), ("fr\nVa\n", "zzz")]:
+        with pytest.raises(ValueError, match=r"--source|no column 'zzz'"):
+            read_sources(write("other.csv", text), layout, named, None)
+
+
 def test_seq2seq(run, refusal):
     sources, targets = reversals(80)
     pd.DataFrame({"s": sources, "t": targets}).to_csv(
@@ -65,7 +110,7 @@ def test_seq2seq(run, refusal):
     model, lines = netwright.load("pairs.nw"), ["ab, c", "dd, a"]
     assert model.attention is None
 
-    found = frame(run("predict pairs.nw", str(write("new.txt", "\n".join(lines))))).fillna("")
+    found = texts(run("predict pairs.nw", str(write("new.txt", "\n".join(lines)))))
     assert found.to_dict("list") == {"source": lines, "prediction": model.predict(lines)}
     best = frame(run("predict pairs.nw pairs.tsv --n-best 2"))
     assert list(best) == ["source", "prediction", "score", "prediction_2", "score_2"]
@@ -112,6 +157,8 @@ def test_every_kind_of_collection_gives_the_same_model(run):
         (["train/a/1", "train/b/2", "val/a/3", "Test/b/4"], "test", {4: "b"}),
         (["seg_train/x/a/1", "seg_train/x/b/2", "seg_test/x/a/3"], "train", {1: "a", 2: "b"}),
         (["bus/1", "train/2", "preview"], "train", {1: "bus", 2: "train"}),
+        (["train/a/1", "train/b/2", "eval/a/3"], "train", {1: "a", 2: "b"}),
+        (["old_train/1", "new_train/2"], "train", {1: "old_train", 2: "new_train"}),
         (["007/old/1", "007/2", "7/3"], "train", {1: "007", 2: "007", 3: "7"}),
     ],
 )
@@ -119,6 +166,20 @@ def test_a_class_is_the_first_folder_that_differs(names, part, labels):
     write_images("set", X[: len(names)], [f"{name}.png" for name in names])
     rows = read_images(Path("set"), part).rows
     assert {int(Path(file).stem): label for file, label in rows.to_numpy()} == labels
+
+
+def test_a_table_among_the_images_keeps_to_the_part():
+    names = ["train/a/1.png", "train/b/2.png", "test/a/3.png", "test/b/4.png"]
+    write_images("set", X[:4], names)
+    write("set/sample_submission.csv", "file,kind\n3.png,0\n4.png,0\n")
+    assert read_images(Path("set"), "train").rows["label"].tolist() == ["a", "b"]
+    table = write("set/sample_submission.csv", "\n".join(f"{n}#0,{n[-5]}" for n in names))
+    assert read_images(Path("set"), "test").rows["2"].tolist() == ["3", "4"]
+    write(table, "id,kind\n1,x\n4,y\n")
+    assert [file.name for file in read_images(table, None, column="id").X] == ["1.png", "4.png"]
+    write(table, "train/a/1.png,x\ntest/a/1.png,y\n")
+    with pytest.raises(ValueError, match=r"Both train/a/1\.png and test/a/1\.png"):
+        read_images(table, None, folder=Path("set/train"))
 
 
 def test_an_npz_in_parts():
@@ -154,7 +215,7 @@ def test_caption(run):
     assert "Read 80 captions" in said
     assert "Held-out score, on 8 captions" in said
     model = netwright.load("set.nw")
-    found = pd.read_csv(io.StringIO(run("predict set.nw set/Images")), na_filter=False)
+    found = texts(run("predict set.nw set/Images"))
     assert found.to_dict("list") == {"file": names, "prediction": model.predict(images)}
     scores = json.loads(run("evaluate set.nw set/captions.txt --json"))
     references = list(zip(captions, captions.str.upper(), strict=True))

@@ -87,6 +87,25 @@ def test_a_model_of_fractions_takes_files_and_refuses_another_range(tmp_path):
         encoding(as_images(PHOTO[None].astype(float)))
 
 
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [(PHOTO / 127.5 - 1, PHOTO), (PHOTO * 1.0, PHOTO / 255), (PHOTO, -PHOTO.astype(int))],
+)
+def test_other_units_are_refused(trained, given):
+    with pytest.raises(ValueError, match="the model takes them from"):
+        learned([trained])[0](as_images([given]))
+
+
+def test_masks_and_signed_values_keep_their_numbers(tmp_path):
+    assert_array_equal(
+        learned([GREY // 255])[0](as_images([GREY // 255 * 1.0]))[0, ..., 0], GREY // 255
+    )
+    signed = GREY.astype(np.int32) - 1000
+    assert_array_equal(
+        learned([saved(tmp_path, Image.fromarray(signed), "a.tif")])[1][0, ..., 0], signed
+    )
+
+
 @given(st.integers(8, 300), st.integers(8, 300))
 def test_an_image_keeps_its_proportions_and_all_its_content(height, width):
     image = np.zeros((4 * height, 4 * width), np.uint8)
@@ -197,8 +216,8 @@ def test_the_figure_has_a_panel_for_each_word():
     plt.close(figure)
 
 
-@pytest.mark.parametrize("in_lists", [False, True])
-def test_an_images_captions_stay_on_one_side_of_the_split(in_lists, monkeypatch):
+@pytest.mark.parametrize(("in_lists", "groups"), [(False, None), (True, None), (False, range(500))])
+def test_an_images_captions_stay_on_one_side_of_the_split(in_lists, groups, monkeypatch):
     X, seen = rows_of_bars(20)[0], []
     y = [[f"{word} {n}" for word in "abcdefghijklmnopqrstuvwxy"] for n in range(20)]
 
@@ -210,6 +229,6 @@ def test_an_images_captions_stay_on_one_side_of_the_split(in_lists, monkeypatch)
 
     monkeypatch.setattr(NetworkEstimator, "_train", stop)
     with pytest.raises(StopIteration):
-        Captioner().fit(*((X, y) if in_lists else (X.repeat(25, 0), np.ravel(y))))
+        Captioner().fit(*((X, y) if in_lists else (X.repeat(25, 0), np.ravel(y))), groups=groups)
     assert sum(map(len, seen)) == 500
     assert not set(seen[0]) & set(seen[1])

@@ -17,6 +17,7 @@ from netwright import Seq2Seq
 from netwright.data.phrases import Wording, learn_vocabulary, suitable_tokens
 from netwright.data.tokens import WordList
 from netwright.estimators.searching import DecoderLoss
+from netwright.estimators.text_scores import text_scores
 from netwright.training import Batch
 from netwright.training.keys import wrap_key
 from netwright.training.ragged import Buckets
@@ -217,3 +218,16 @@ def test_the_figure_shows_tokens_as_text():
 def test_bad_input_is_named(options, X, y, message):
     with pytest.raises(ValueError, match=message):
         Seq2Seq(**options).fit(X, y)
+
+
+def test_a_sources_translations_stay_on_one_side():
+    model = Seq2Seq()
+    sources = model._accept([f"source {n // 5}" for n in range(200)])
+    assert model._units(model._content(sources), None).tolist() == [n // 5 for n in range(200)]
+
+
+def test_bleu_counts_characters_in_scripts_without_spaces():
+    right = ["我今天很高兴", "今日は雨が降っています"]
+    assert text_scores({"model": right}, [[text] for text in right]).model["bleu"] == pytest.approx(
+        100
+    )

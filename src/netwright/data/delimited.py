@@ -8,6 +8,7 @@ import warnings
 from collections import Counter
 from contextlib import suppress
 from itertools import islice
+from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -27,14 +28,37 @@ def read_cells(path: Readable, *, header: bool = True) -> pd.DataFrame:
     """Every cell under the header, stripped, with NaN where empty.
 
     Titles, blank rows, a row of totals, and columns with no name and no value are left out.
-    Without a `header`, the columns are named by their numbers, from 1.
+    Without a `header`, titles stay, and the columns are named by their numbers, from 1.
     """
     text = read_text(path)
-    separator = max(SEPARATORS, key=lambda separator: _regularity(_records(text, separator)))
+    return split_cells(text, find_separator(text, path), header=header)
+
+
+def find_separator(text: str, path: Readable) -> str:
+    """The one that cuts the most regular table, or a tab if the file's name says so."""
+    if re.match(r'[\s\[]*\{\s*"', text):
+        raise ValueError("The file is JSON; save it as CSV.")
+    if "\t" in text and has_suffix(path, ".tsv"):
+        return "\t"
+    return max(SEPARATORS, key=lambda separator: _regularity(_records(text, separator)))
+
+
+def has_suffix(path: Readable, suffix: str) -> bool:
+    """Whether the file's name has this ending, perhaps before another such as .gz."""
+    return suffix in PurePath(str(path).lower()).suffixes
+
+
+def record_widths(text: str, separator: str) -> set[int]:
+    """The numbers of cells that the first records have."""
+    return {len(record) for record in _records(text, separator) if any(record)}
+
+
+def split_cells(text: str, separator: str, *, header: bool) -> pd.DataFrame:
+    """What `read_cells` gives, from a file's text."""
     records = _records(text, separator)
     if not any(map(any, records)):
         raise ValueError("The file is empty.")
-    first = _find_header(records)
+    first = _find_header(records) if header else 0
     width = max(map(len, records[first:]))
     names = records[first] if header else [str(place + 1) for place in range(width)]
     if _all_numbers(names) and "." in "".join(names):
@@ -59,13 +83,31 @@ def read_cells(path: Readable, *, header: bool = True) -> pd.DataFrame:
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
             detail = str(error).rpartition("error: ")[2].strip()
             raise ValueError(f"The rows do not fit the header: {detail}.") from None
+    if separator != "\t" and first + header + len(cells) < text.count("\n"):
+        _check_quotes(text, separator)
     return _tidy(cells, names) if header else _tidy(cells, names).dropna(axis=1, how="all")
 
 
+def header_row(cells: pd.DataFrame) -> pd.Series:
+    """Of cells that were read without a header, the row that would be one."""
+    return cells.iloc[_find_header(cells[:_SAMPLE_RECORDS].fillna("").to_numpy().tolist())]
+
+
 def with_header(cells: pd.DataFrame) -> pd.DataFrame:
-    """Cells that were read without a header, with their first row as one."""
-    rest = cells.iloc[1:].set_axis(range(cells.shape[1]), axis="columns")
-    return _tidy(rest, cells.iloc[0].fillna("").tolist())
+    """Cells that were read without a header, under their `header_row`."""
+    names = header_row(cells)
+    rest = cells[cells.index > names.name].set_axis(range(cells.shape[1]), axis="columns")
+    return _tidy(rest, names.fillna("").tolist())
+
+
+def _check_quotes(text: str, separator: str) -> None:
+    """Raise if a quote was left open, and so took in the rows up to the next one."""
+    end = rf"{re.escape(separator)}\r\n"
+    quoted = rf'"(?:(?<![^{end}]")|(?<=[{end}] "))(?:[^"]++|"")*+" *([^{end}])?'
+    for cell in re.finditer(quoted, text):
+        if cell[1] and "\n" in cell[0]:
+            line = text.count("\n", 0, cell.start()) + 1
+            raise ValueError(f"The quote that opens a cell in line {line} is not closed.")
 
 
 def _quoting(text: str, separator: str) -> Any:

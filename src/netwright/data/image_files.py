@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
@@ -13,7 +13,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from netwright.data.delimited import read_cells, with_header
+from netwright.data.delimited import header_row, read_cells, with_header
 from netwright.data.images import File, Images, as_images
 from netwright.data.names import find_name
 
@@ -25,11 +25,9 @@ MOST_UNPACKED_BYTES = 16 * 2**30  # of an .npz
 Part = Literal["train", "test"]
 _PARTS: Mapping[Part, Sequence[str]] = {
     "train": ("train",),
-    "test": ("test", "val", "dev"),  # in order of preference
+    "test": ("test", "holdout", "eval", "val", "dev"),  # in order of preference
 }
-_PART_NAME = (
-    r"(?i)(?:.*[\W_])?(train(?:ing)?|test(?:ing)?|val(?:id(?:ation)?)?|dev)(?:[\W_].*|set)?"
-)
+_PART_NAME = r"(?i)(?:.*[\W_])?(train|test|holdout|eval|val|dev)(?:ing|id|idation)?(?:[\W_].*|set)?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +38,7 @@ class ImageSet:
     rows: pd.DataFrame
     column: str | None  # of the rows, that names the files
     has_table: bool = False  # or else the rows have at most a LABEL
+    table: str | None = None  # the one that was found among the images
     part: str | None = None  # the folder or array chosen, of several
     n_stray: int = 0  # files that are not images, or lie outside the class folders
 
@@ -55,13 +54,33 @@ def read_images(
         return _from_arrays(path, part)
     if re.fullmatch(IMAGE_NAME, path.name) and not path.is_dir():
         return ImageSet(as_images([path]), pd.DataFrame({FILE: [path.name]}), FILE)
+    if path.suffix.lower() == ".npy":
+        raise ValueError("Save the images with np.savez, as an .npz that holds any labels too.")
     if not path.is_dir() and path.suffix.lower() != ".zip":
         return _from_table(path, _Folder(folder or path.parent), column)
     contents = _Folder(path)
-    tables = [name for name in contents.files if re.fullmatch(TABLE_NAME, name)]
-    if part and len(lists := [name for name in tables if _lists_images(contents, name)]) == 1:
-        return _from_table(contents.files[lists[0]], contents, column)
-    return _from_folders(contents, part)
+    in_folders = _from_folders(contents, part)
+    if part is None:
+        return in_folders
+    lists = {
+        name: listed
+        for name in contents.files
+        if re.fullmatch(TABLE_NAME, name) and _lists_images(contents, name)
+        if (listed := _within(_from_table(contents.files[name], contents, column), in_folders))
+    }
+    table = next(iter(lists)) if len(lists) == 1 else _chosen(lists, part)
+    return in_folders if table is None else replace(lists[table], table=table)
+
+
+def _within(listed: ImageSet, in_folders: ImageSet) -> ImageSet | None:
+    """A table's rows for the part chosen; None if the folders tell of far more of its images."""
+    if in_folders.part:
+        wanted = set(map(str, in_folders.X))
+        rows = np.flatnonzero([str(file) in wanted for file in listed.X])
+        cells = listed.rows.iloc[rows].reset_index(drop=True)
+        listed = replace(listed, X=listed.X[rows], rows=cells, part=in_folders.part)
+    least = len(in_folders.X) / 2 if LABEL in in_folders.rows else 1
+    return listed if len(listed.X) >= least else None
 
 
 class _Folder:
@@ -77,19 +96,24 @@ class _Folder:
         return {name: found[name] for name in sorted(found) if not _is_hidden(name)}
 
     def find(self, name: str) -> File | None:
-        """The file at this path, or else the only one whose path ends so, in any letter case."""
+        """The file at this path, or else the only one whose path ends so.
+
+        There, letter case does not count, and the ending of an image's name may be left out.
+        """
         name = name.replace("\\", "/")
         if self.path.is_dir() and (self.path / name).is_file():
             return self.path / name
         path = PurePosixPath(name.casefold())
-        found = [n for n in self._by_last_part[path.name] if _ends_alike(n, path)]
+        found = [n for n in self._by_last_part[path.name] if _in_like_folders(n, name)]
         return self.files.get(found[0] if len(found) == 1 else name)
 
     @cached_property
     def _by_last_part(self) -> Mapping[str, list[str]]:
         names = defaultdict(list)
         for name in self.files:
-            names[PurePosixPath(name.casefold()).name].append(name)
+            path = PurePosixPath(name.casefold())
+            for key in (path.name, path.stem) if re.fullmatch(IMAGE_NAME, name) else (path.name,):
+                names[key].append(name)
         return names
 
     def _walk(self) -> Iterator[tuple[str, File]]:
@@ -117,9 +141,10 @@ def _is_hidden(name: str) -> bool:
     return any(part.startswith((".", "__MACOSX")) for part in name.split("/"))
 
 
-def _ends_alike(name: str, path: PurePosixPath) -> bool:
-    pairs = zip(PurePosixPath(name.casefold()).parts[::-1], path.parts[::-1], strict=False)
-    return all(one == other for one, other in pairs)
+def _in_like_folders(*names: str) -> bool:
+    """Whether the paths' folders agree, from the last one back, as far as all reach."""
+    folders = (PurePosixPath(n.casefold().replace("\\", "/")).parts[-2::-1] for n in names)
+    return all(len(set(level)) == 1 for level in zip(*folders, strict=False))
 
 
 def _from_folders(contents: _Folder, part: Part | None) -> ImageSet:
@@ -142,21 +167,34 @@ def _from_folders(contents: _Folder, part: Part | None) -> ImageSet:
     return ImageSet(X, rows, FILE, part=chosen, n_stray=n_stray)
 
 
+def _kind(name: str) -> str | None:
+    found = re.fullmatch(_PART_NAME, name)
+    return found[1].lower() if found else None
+
+
 def _chosen(names: Any, part: Part | None) -> str | None:
     """Of names such as train and test, the one for `part`. A class may be called train, too."""
-    kinds = {name: found[1].lower() for name in names if (found := re.fullmatch(_PART_NAME, name))}
-    if part is None or len(kinds) < 2:
+    kinds = {name: kind for name in sorted(names) if (kind := _kind(name))}
+    if part is None or len(set(kinds.values())) < 2 or 2 * len(kinds) < len(names):
         return None
-    fitting = (n for start in _PARTS[part] for n in sorted(kinds) if kinds[n].startswith(start))
-    return next(fitting, None)
+    by_kind = ([name for name in kinds if kinds[name] == kind] for kind in _PARTS[part])
+    fitting = next(filter(None, by_kind), [])
+    if len(fitting) > 1:
+        raise ValueError(f"It has several parts to {part} on: {', '.join(fitting)}. Name one.")
+    return fitting[0] if fitting else None
 
 
 def _lists_images(contents: _Folder, name: str) -> bool:
     try:
-        cells = read_cells(contents.files[name], header=False)
+        cells = _cells(contents.files[name])
     except ValueError:
         return False
     return cells.shape[1] > 1 and _column_of_paths(cells) is not None
+
+
+def _cells(file: File) -> pd.DataFrame:
+    """Some lists of captions number an image's rows, as in `dog.jpg#0`."""
+    return read_cells(file, header=False).replace(r"^(\S+\.\w{3,4})#\d+$", r"\1", regex=True)
 
 
 def _column_of_paths(cells: pd.DataFrame) -> str | None:
@@ -165,8 +203,8 @@ def _column_of_paths(cells: pd.DataFrame) -> str | None:
 
 
 def _from_table(file: File, contents: _Folder, column: str | None) -> ImageSet:
-    cells = read_cells(file, header=False)
-    if not cells.iloc[0].dropna().str.fullmatch(IMAGE_NAME).any():
+    cells = _cells(file)
+    if not header_row(cells).dropna().str.fullmatch(IMAGE_NAME).any():
         cells = with_header(cells)
     column = find_name(column, cells.columns) if column else _column_of_paths(cells)
     if column is None:
@@ -179,6 +217,10 @@ def _from_table(file: File, contents: _Folder, column: str | None) -> ImageSet:
             f"The image {lost[0]} is not found under {contents.path} ({len(lost):,} of "
             f"{len(files):,} are not); --images names the folder or zip that holds them."
         )
+    firsts: dict[str, str] = {}
+    for name, found in files.items():
+        if not _in_like_folders(name, first := firsts.setdefault(str(found), name)):
+            raise ValueError(f"Both {first} and {name} lead to {found}; give --images their root.")
     return ImageSet(as_images([files[name] for name in cells[column]]), cells, column, True)
 
 
@@ -200,7 +242,7 @@ def _from_arrays(path: Path, part: Part | None) -> ImageSet:
         raise ValueError(f"One array must be shaped (images, height, width), but it has {shapes}.")
     X = as_images(arrays[chosen])
     names = [n for n, array in arrays.items() if array.shape in ((len(X),), (len(X), 1))]
-    names = [only] if (only := _chosen(names, part or "test")) else names
+    names = [name for name in names if _kind(name) in (None, _kind(chosen)) or len(blocks) == 1]
     columns = {LABEL if len(names) == 1 else n: arrays[n].ravel().astype(str) for n in names}
     rows = pd.DataFrame(columns, range(len(X)))
     return ImageSet(X, rows, None, len(names) > 1, part=chosen if len(blocks) > 1 else None)

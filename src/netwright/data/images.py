@@ -72,8 +72,6 @@ def as_array(item: Any, side: int) -> NDArray[Any]:
             image.draft(None, (2 * side, 2 * side))  # a JPEG is then decoded at down to an eighth
         upright = ImageOps.exif_transpose(image).convert(_mode(image))
         array = np.asarray(upright.reduce(max(1, min(upright.size) // (2 * side))))
-        if image.mode == "I":
-            array = array.clip(0, np.iinfo(np.uint16).max)
         return np.atleast_3d(array.astype(_dtype(image)))
 
 
@@ -134,4 +132,6 @@ def _mode(image: Image.Image) -> str:
 
 
 def _dtype(image: Image.Image) -> np.dtype[Any]:
+    if image.mode == "I" and image.format != "PPM":  # signed, with no known range
+        return np.dtype(np.float32)
     return np.dtype({"I": np.uint16, "F": np.float32}.get(image.mode[0], np.uint8))

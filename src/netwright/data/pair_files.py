@@ -2,20 +2,19 @@
 
 import os
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
-from netwright.data.delimited import read_cells, with_header
+from netwright.data import delimited
 from netwright.data.names import find_name, match_names
 from netwright.data.text_files import read_text
 
-_NAME = r"[^\W\d]\w*(?:[ .-]\w+)?"
-_USUAL_NAME = (
-    r"source|target|src|tgt|trg|input|output|question|answer|prompt|response|original|translation"
-    r"|text|summary|sentence|word|english|french|german|spanish|italian|portuguese|en|eng|x|y"
+_NAME = r"[^\W\d]\w*(?:[ ./(-]+\w+\)?){0,3}"
+_USUAL_WORD = (
+    r"(?:source|target|input|output|question|answer|prompt|response|translation|sentence|word)s?"
+    r"|src|tgt|trg|original|text|summary|(?:in)?correct|x|y|en|eng|de|fr|es|pt|nl|ru|zh|ja"
+    r"|english|french|german|spanish|italian|portuguese|englisch|deutsch|anglais|français"
 )
 
 
@@ -27,71 +26,98 @@ class PairLayout:
     target: str
     has_header: bool
     n_columns: int
+    source_number: int
+    separator: str
 
 
 def read_pairs(
     path: str | os.PathLike[str], source: str | None, target: str | None, header: bool | None
 ) -> tuple[pd.DataFrame, PairLayout]:
     """A training file's cells. The texts are in the columns named, or else in the only two."""
-    cells = read_cells(path, header=False)
+    separator = delimited.find_separator(text := read_text(path), path)
+    cells = delimited.split_cells(text, separator, header=False)
     named = [name for name in (source, target) if name]
     if header is None:
-        header = any(name not in cells for name in named) or _starts_with_names(cells)
-    cells = with_header(cells) if header else cells
+        header = not all(map(str.isdecimal, named)) or _starts_with_names(cells)
+    cells = delimited.with_header(cells) if header else cells
     source, target = (name and find_name(name, cells.columns) for name in (source, target))
     others = [name for name in cells if name not in (source, target)]
     if cells.shape[1] < 2 or (source and source == target):
         raise ValueError("The file needs two columns, with a tab or a comma between them.")
     if cells.shape[1] > 2 and len(named) < 2:
         raise ValueError(
-            f"There are {cells.shape[1]} columns; say with --source and --target which to use: "
-            f"{', '.join(cells.columns[:8])}."
+            f"Row {cells.iloc[:, 2].notna().argmax() + 1} has a third cell. Mend it, or say with "
+            f"--source and --target which columns to use: {', '.join(cells.columns[:8])}."
         )
-    return cells, PairLayout(source or others[0], target or others[-1], header, cells.shape[1])
+    source, target = source or others[0], target or others[-1]
+    number = cells.columns.get_loc(source) + 1
+    return cells, PairLayout(source, target, header, cells.shape[1], number, separator)
 
 
 def read_sources(
-    path: str | os.PathLike[str], layout: PairLayout | None, source: str | None, header: bool | None
+    path: str | os.PathLike[str],
+    layout: PairLayout | None,
+    source: str | None,
+    header: bool | None,
+    *,
+    has_targets: bool = False,
 ) -> tuple[pd.DataFrame, str]:
     """A later file's cells, and the column of sources. Plain text has one on each line."""
-    cells = _lines_or_cells(path)
-    source = source or (layout.source if layout else None)
+    trained = layout.source if layout and layout.has_header else None
+    name = trained if source is None else None if source.isdecimal() else source
+    separator = delimited.find_separator(text := read_text(path), path)
+    if has_targets or _is_table(text, path, separator, layout, name):
+        cells = delimited.split_cells(text, "\t" if "\t" in text else separator, header=False)
+    else:
+        lines = (line.strip() for line in re.split(r"[\r\n]+", text))
+        cells = pd.DataFrame({"1": list(filter(None, lines))})
+
+    is_named = bool(name and match_names([name], delimited.header_row(cells).dropna().tolist()))
     if header is None:
-        is_named = source and source not in cells and match_names([source], _first_row(cells))
-        header = bool(is_named) or (layout is None and _starts_with_names(cells))
-    cells = with_header(cells) if header else cells
-    if cells.shape[1] == 1 or source is None:
+        may_have_names = cells.shape[1] > 1 or delimited.has_suffix(path, ".csv")
+        header = is_named or (may_have_names and _starts_with_names(cells))
+    cells = delimited.with_header(cells) if header else cells
+    if wanted := source or (header and is_named and name):
+        return cells, find_name(wanted, cells.columns)
+    if cells.shape[1] == 1 or (layout is None and cells.shape[1] == 2 and not header):
         return cells, cells.columns[0]
-    if not header and layout and source == layout.source:
-        if layout.has_header and cells.shape[1] == layout.n_columns == 2:
-            return cells, cells.columns[0]
-        if cells.shape[1] != layout.n_columns:
-            raise ValueError(
-                f"It has {cells.shape[1]} columns, and the training file had {layout.n_columns}. "
-                "Name the sources' column with --source, or put one on each line of a .txt file."
-            )
-    return cells, find_name(source, cells.columns)
+    if layout and not header and cells.shape[1] == layout.n_columns:
+        return cells, cells.columns[layout.source_number - 1]
+    raise ValueError(
+        f"Say with --source which column has the sources ({', '.join(cells.columns[:8])}), or "
+        "put one on each line of a .txt file."
+    )
 
 
-def _lines_or_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
-    text = read_text(path)
-    if "\t" in text or ".csv" in Path(str(path).lower()).suffixes or not text.strip():
-        return read_cells(path, header=False)
-    lines = (line.strip() for line in re.split(r"[\r\n]+", text))
-    return pd.DataFrame({"1": list(filter(None, lines))})
-
-
-def _first_row(cells: pd.DataFrame) -> Sequence[str]:
-    return cells.iloc[0].dropna().tolist()
+def _is_table(
+    text: str,
+    path: str | os.PathLike[str],
+    separator: str,
+    layout: PairLayout | None,
+    name: str | None,
+) -> bool:
+    """As opposed to lines of text, which have commas and semicolons of their own."""
+    if "\t" in text or not text.strip():
+        return True
+    first = [cell.strip('" ') for cell in text.lstrip().splitlines()[0].split(separator)]
+    if name and len(first) > 1 and match_names([name], first):
+        return True
+    widths = delimited.record_widths(text, separator)
+    if len(widths) > 1 or (widths != {1} and text.count(separator) == text.count(f"{separator} ")):
+        return False
+    as_trained = layout and (separator, widths) == (layout.separator, {layout.n_columns})
+    return bool(as_trained) or delimited.has_suffix(path, ".csv")
 
 
 def _starts_with_names(cells: pd.DataFrame) -> bool:
     """Whether the first row is words, one of them a usual name or unlike all below it."""
-    if len(cells) < 2 or not all(re.fullmatch(_NAME, name) for name in _first_row(cells)):
+    names = delimited.header_row(cells).dropna()
+    rest = cells[cells.index > names.name][:1000]
+    if rest.empty or not names.str.fullmatch(_NAME).all():
         return False
-    for _, column in cells.dropna(axis="columns", subset=cells.index[0]).items():
-        name, below = column.iloc[0], set("".join(column.iloc[1:1000].dropna()))
-        is_usual = any(re.fullmatch(_USUAL_NAME, part) for part in re.split(r"[\W_]", name.lower()))
-        if is_usual or (len(column) > 20 and 2 * len(set(name) - below) > len(set(name))):
+    for column, name in names.items():
+        words, below = re.findall(r"[^\W\d_]+", name.lower()), set("".join(rest[column].dropna()))
+        is_usual = all(re.fullmatch(_USUAL_WORD, word) for word in words)
+        if is_usual or (len(rest) >= 20 and 2 * len(set(name) - below) > len(set(name))):
             return True
     return False

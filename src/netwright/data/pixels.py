@@ -15,6 +15,7 @@ MOST_PIXELS, LEAST_PIXELS = 96 * 96, 32 * 32  # of an image that is reduced by d
 AMPLE_BYTES, MOST_BYTES = 600 * 2**20, 16 * 2**30  # of all images: by default, and at all
 SAMPLE_IMAGES = 2000
 FILES_AT_A_TIME = 64
+MOST_EXCESS = 32  # times the largest value in training; past it, the units must be others
 WHITES = {np.dtype(bool): 1, np.dtype(np.uint8): 255, np.dtype(np.uint16): 65535}
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -29,6 +30,7 @@ class ImageEncoding:
     dtype: str
     white: float  # in the array
     is_numbers: bool  # trained on arrays whose type says nothing of their range
+    extent: tuple[float, float]  # the lowest and highest values in training
     centre: NDArray[np.float32]  # of each channel
     spread: NDArray[np.float32]
 
@@ -51,11 +53,12 @@ class ImageEncoding:
         zeros = np.zeros(channels, np.float32)
         spread = zeros + (1 if is_numbers else 255)
         encoding = ImageEncoding(
-            height, width, channels, dtype.name, 255, is_numbers, zeros, spread
+            height, width, channels, dtype.name, 255, is_numbers, (0, np.inf), zeros, spread
         )
         pixels = encoding(images)
-        if is_numbers and pixels.max() <= 1 and pixels.min() >= 0:
-            encoding = replace(encoding, white=1)
+        low, high = float(pixels.min()), float(pixels.max())
+        white = 1 if is_numbers and 0 <= low <= high <= 1 else 255
+        encoding = replace(encoding, white=white, extent=(low, high))
         if tuned:
             sample = pixels[:: -(-len(pixels) // SAMPLE_IMAGES)].reshape(-1, channels).T
             centre, spread = np.array([(c.mean(dtype=float), c.std(dtype=float)) for c in sample]).T
@@ -70,11 +73,19 @@ class ImageEncoding:
 
     def __call__(self, images: Images) -> NDArray[Any]:
         """(images, height, width, channels). A file that is named several times is read once."""
+        pixels = self._pixels(images)
+        if self.is_numbers:
+            low, high = float(pixels.min()), float(pixels.max())
+            is_large = max(-low, high) > MOST_EXCESS * max(1, -self.extent[0], self.extent[1])
+            if is_large or (0 <= low < high <= 1 and 128 <= self.extent[1] <= 255):
+                raise _out_of_range(low, high, self.extent)
+        return pixels
+
+    def _pixels(self, images: Images) -> NDArray[Any]:
         if images.shape[1:] == self.shape:
             if images.dtype.name == self.dtype == "uint8":
                 return images
             if self.is_numbers and images.dtype not in WHITES:
-                self._check_range(images)
                 return images.astype(self.dtype, copy=False)
         if images.ndim > 1 and images.shape[2] <= MOST_COLOURS < self.width:
             raise ValueError("X looks like the rows of one image; put that image in a list.")
@@ -105,22 +116,14 @@ class ImageEncoding:
         if image.shape == self.shape and image.dtype.name == self.dtype == "uint8":
             return image
         white = WHITES.get(image.dtype, self.white)
-        if image.dtype not in WHITES:
-            self._check_range(image)
-            is_fraction = image.dtype.kind == "f" and image.min() >= 0 and image.max() <= 1
-            white = 1 if is_fraction and not self.is_numbers else white
+        if image.dtype not in WHITES and not self.is_numbers:
+            if not 0 <= image.min() <= image.max() <= 255:
+                raise _out_of_range(image.min(), image.max(), (0, 255))
+            is_fraction = image.dtype.kind == "f" and image.max() <= 1 < self.extent[1]
+            white = 1 if is_fraction else white
         values = image.astype(np.float32) * np.float32(self.white / white)
         values = _fitted(self._with_channels(values, row), self.height, self.width)
         return values.round() if self.dtype == "uint8" else values
-
-    def _check_range(self, numbers: NDArray[Any]) -> None:
-        low, high = numbers.min(), numbers.max()
-        is_off = high > 32 if self.white == 1 else not (self.is_numbers or 0 <= low <= high <= 255)
-        if is_off:
-            raise ValueError(
-                f"An image has values from {low:.3g} to {high:.3g}, but the model takes them from "
-                f"0 to {self.white:g}."
-            )
 
     def _with_channels(self, image: NDArray[Any], row: int) -> NDArray[np.float32]:
         given = image.shape[2]
@@ -139,6 +142,13 @@ class ImageEncoding:
             colours = colours @ LUMA[:, None]
         colours = np.broadcast_to(colours, (*image.shape[:2], 1 if self.channels < 3 else 3))
         return colours if self.channels % 2 else np.dstack([colours, opacity * self.white])
+
+
+def _out_of_range(low: float, high: float, extent: tuple[float, float]) -> ValueError:
+    return ValueError(
+        f"The images have values from {low:.3g} to {high:.3g}, but the model takes them from "
+        f"{extent[0]:.3g} to {extent[1]:.3g}."
+    )
 
 
 def _channels(outlines: Sequence[Outline]) -> int:

@@ -10,6 +10,7 @@ import pandas as pd
 from jaxtyping import PyTree
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from netwright.training.ragged import Ragged
 
@@ -73,14 +74,20 @@ def group_units(groups: Any, n_rows: int) -> Indices:
     return pd.factorize(groups)[0]
 
 
-def copy_units(inputs: PyTree, *, spare_patterns: bool = True) -> Indices:
-    """A number for each row, shared by copies of one another unless they form a spared pattern."""
+def copy_units(inputs: PyTree, *, pattern_count: float | None = None) -> Indices:
+    """A number for each row, shared by its copies unless they are as many as make a pattern."""
     copies = pd.factorize(_fingerprints(inputs))[0]
-    if not spare_patterns:
-        return copies
-    counts = np.bincount(copies)[copies]
-    is_pattern = counts >= min(PATTERN_COUNT, max(PATTERN_LEAST_COUNT, PATTERN_SHARE * len(copies)))
+    if pattern_count is None:
+        pattern_count = min(PATTERN_COUNT, max(PATTERN_LEAST_COUNT, PATTERN_SHARE * len(copies)))
+    is_pattern = np.bincount(copies)[copies] >= pattern_count
     return pd.factorize(np.where(is_pattern, -1 - np.arange(len(copies)), copies))[0]
+
+
+def joined_units(first: Indices, second: Indices) -> Indices:
+    """The smallest units that keep those of both kinds whole."""
+    size = 2 * len(first)
+    links = sparse.coo_array((np.ones(len(first)), (first, len(first) + second)), (size, size))
+    return pd.factorize(connected_components(links, directed=False)[1][first])[0]
 
 
 def _fingerprints(inputs: PyTree) -> NDArray[np.uint64]:

@@ -22,11 +22,9 @@ LEAST_TEXTS_TO_POOL = 200
 
 # Thai, Lao, Myanmar, Khmer, kana and ideographs put no spaces between words. Their characters,
 # like punctuation and emoji, are a word each. `\w` would cut Indic words at every vowel sign.
-_ALONE = (
-    r"!-/:-@\[-`{-~\u00a1-\u00bf\u060c\u061f\u0964\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-    r"\u2010-\u2bff\u3000-\u30ff\u3400-\u9fff\U0001f000-\U0003ffff"
-)
-_WORD = re.compile(rf"[^\s{_ALONE}]+|\S")
+SPACELESS = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff"
+_SIGNS = r"!-/:-@\[-`{-~\u00a1-\u00bf\u060c\u061f\u0964\u2010-\u2bff\U0001f000-\U0003ffff"
+_WORD = re.compile(rf"[^\s{SPACELESS}{_SIGNS}]+|\S")
 _SHAPES = {"Lu": "X", "Ll": "x", "Nd": "d"}
 
 

@@ -104,8 +104,7 @@ def _hold_out(
         is_late = (time.rank(method="max", pct=True) > 1 - fraction) & (time > time.min())
         split = Split(np.flatnonzero(~is_late), np.flatnonzero(is_late))
     else:
-        if units is None:
-            units = estimator._units(estimator._content(X))
+        units = estimator._units(estimator._content(X), units)
         has_classes = is_classifier(estimator) and y.shape[1] == 1
         classes = pd.factorize(y.iloc[:, 0])[0] if has_classes else None
         # A stream of its own, so that the split is independent of the fit's folds.

@@ -6,14 +6,12 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from jaxtyping import PyTree
 from numpy.typing import NDArray
 
 from netwright import nn
 from netwright.data.images import Images
 from netwright.data.phrases import Wording
 from netwright.data.pixels import ImageEncoding
-from netwright.data.splits import Indices, copy_units
 from netwright.estimators import encoders, pair_tasks
 from netwright.estimators.alignments import ImageAlignment
 from netwright.estimators.decoding import DecodingEstimator, build_decoder
@@ -37,6 +35,7 @@ class Captioner(CaptionOptions, DecodingEstimator, ImageEstimator):
 
     _architecture = ("n_members", "channels", "norm", "cell", "activation", "hidden_size")
     _encoding_options = ("image_size", "target_tokens", "n_subwords")
+    _pattern_count = np.inf
 
     def align(self, image: Any) -> ImageAlignment:
         """The caption for `image`, and the attention behind each of its tokens."""
@@ -45,9 +44,6 @@ class Captioner(CaptionOptions, DecodingEstimator, ImageEstimator):
         stride = 2 ** sum(before != after for before, after in pairwise(widths))
         shape = (len(tokens), *(-(-side // stride) for side in pixels.shape[:2]))
         return ImageAlignment(text, tokens, pixels, weights.reshape(shape), stride)
-
-    def _units(self, content: PyTree) -> Indices:
-        return copy_units(content, spare_patterns=False)  # however many captions an image has
 
     def _sizes(self, X: Images) -> NDArray[np.float64]:
         return np.zeros(len(X))

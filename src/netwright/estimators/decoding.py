@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from netwright import nn
 from netwright.data.phrases import Wording, as_phrases, learn_vocabulary
-from netwright.data.splits import Indices, copy_units
+from netwright.data.splits import PATTERN_COUNT, Indices, copy_units, joined_units
 from netwright.data.targets import target_names
 from netwright.data.tokens import spell
 from netwright.estimators import encoders, searching
@@ -46,6 +46,7 @@ class DecodingEstimator(DecoderOptions, SupervisedEstimator):
 
     _least_rows_to_validate = recipes.LEAST_ROWS_TO_VALIDATE
     _most_rows_to_validate = recipes.MOST_VALIDATION_ROWS
+    _pattern_count: float = PATTERN_COUNT  # fewer rows of one input are its several right texts
 
     def predict(self, X: Any) -> list[str]:
         """The best text found for each input."""
@@ -108,13 +109,18 @@ class DecodingEstimator(DecoderOptions, SupervisedEstimator):
 
     def _identities(self, X: Any, inputs: PyTree) -> Indices:
         """A number for each row, counted in order of first sight, that its copies share."""
-        return copy_units(inputs, spare_patterns=False)
+        return copy_units(inputs, pattern_count=np.inf)
+
+    def _units(self, content: PyTree, groups: Indices | None) -> Indices:
+        copies = copy_units(content, pattern_count=self._pattern_count)
+        return copies if groups is None else joined_units(copies, groups)
 
     def _rows(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
         """A row for each text."""
-        if y is None or isinstance(y, str) or not hasattr(y, "__iter__"):
+        if y is None or isinstance(y, str | Mapping) or not hasattr(y, "__iter__"):
             raise ValueError(f"y must be a list of strings, not {y!r:.40}.")
         entries = np.asarray(y, object) if hasattr(y, "columns") else y
+        entries = entries[:, 0] if getattr(entries, "shape", ())[1:] == (1,) else entries
         lists = [list(e) if isinstance(e, list | tuple | np.ndarray) else [e] for e in entries]
         counts = np.array(list(map(len, lists)), np.intp)
         if not counts.all():

@@ -59,7 +59,7 @@ def make_folds(
     n_members: int,
     validation: Examples | None,
     groups: Indices | None,
-    find_units: Callable[[Any], Indices],
+    find_units: Callable[[Any, Indices | None], Indices],
     classes: Indices | None,
     rng: np.random.Generator,
     least_rows: int,
@@ -79,7 +79,7 @@ def make_folds(
         return whole
 
     fraction = options.validation_fraction or min(VALIDATION_FRACTION, most_rows / len(examples))
-    units = find_units(examples.data[0]) if groups is None else groups
+    units = find_units(examples.data[0], groups)
     splits = split_rows(units, classes, fraction, n_members, rng)
     if all(len(split.held_out) for split in splits):
         data, weights = examples.data, examples.weights

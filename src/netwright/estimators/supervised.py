@@ -157,9 +157,9 @@ class SupervisedEstimator(NetworkEstimator):
         """Accepted inputs as arrays in which copies of an example are equal."""
         return self._learn_encoding(X)[1]
 
-    def _units(self, content: PyTree) -> Indices:
+    def _units(self, content: PyTree, groups: Indices | None) -> Indices:
         """A number for each row, shared by those that must stay on one side of a split."""
-        return copy_units(content)
+        return copy_units(content) if groups is None else groups
 
     def _weights(self, rows: Rows, target: Any) -> NDArray[np.float64] | None:
         return rows.weights

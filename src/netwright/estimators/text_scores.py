@@ -1,10 +1,13 @@
 """How near written texts come to the right ones."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
 import pandas as pd
 from sacrebleu import BLEU, CHRF
+
+from netwright.data.words import SPACELESS
 
 
 def text_scores(
@@ -13,8 +16,10 @@ def text_scores(
     """A row for each measure, and a column for each of `outputs`. An example may have several
     `references`, and matches exactly if it matches one."""
     sets = list(zip_longest(*references))
+    sample = "".join(sets[0][:1000])
+    words = "char" if 2 * len(re.findall(f"[{SPACELESS}]", sample)) > len(sample) else "13a"
     # The texts are scored as they are written, so sacreBLEU need not warn of split punctuation.
-    bleu, chrf = BLEU(force=True, references=sets), CHRF(references=sets)
+    bleu, chrf = BLEU(force=True, tokenize=words, references=sets), CHRF(references=sets)
 
     def scores(texts: Sequence[str]) -> dict[str, float]:
         n_exact = sum(text in right for text, right in zip(texts, references, strict=True))

@@ -75,6 +75,8 @@ def read(file: Path, part: Part | None, given: ImageFileArguments | UseArguments
     found = read_images(file, part, column=given.image, folder=given.images)
     if not found.has_table and (given.image or given.images):
         raise ValueError("--image and --images have no effect without a table of paths.")
+    if found.table:
+        note(f"Using the images that {found.table} lists.")
     if found.part:
         note(f"Using only the part named {found.part}.")
     if found.n_stray:

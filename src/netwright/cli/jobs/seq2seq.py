@@ -52,7 +52,7 @@ def evaluate(model: Seq2Seq, file: Path, use: UseArguments, form: FileArguments)
     """The scores on the pairs that have both texts."""
     if len(use.target) > 1:
         raise ValueError("--target takes one column; give further references further rows.")
-    cells, source = read_sources(file, model.layout_, use.source, use.header)
+    cells, source = read_sources(file, model.layout_, use.source, use.header, has_targets=True)
     others = [name for name in cells if name != source]
     trained = match_names(model.target_.names, others).values()
     targets = find_columns(use.target, cells) or list(trained) or others

@@ -15,6 +15,8 @@ from netwright.cli.terminal import counted, note, say
 from netwright.data.tokens import Characters, Subwords, WordList
 from netwright.estimators.assessment import Assessment, fit_and_assess
 from netwright.estimators.decoding import DecodingEstimator
+from netwright.options.checks import check_value
+from netwright.options.decoding import BEAM_SIZES
 
 OPTIONS = ("keep", "target", "beam_size", "length_penalty", "max_length", "n_best")
 _SEARCH = ("beam_size", "length_penalty", "max_length")
@@ -68,6 +70,7 @@ def predictions(
     _set_search(model, use)
     if use.n_best is None:
         return supervised.beside(kept, {"prediction": model.predict(X)})
+    check_value("--n-best", use.n_best, BEAM_SIZES)
     beams, columns = model.predict_n_best(X, use.n_best), {}
     for rank in range(use.n_best):
         suffix = f"_{rank + 1}" * (rank > 0)
