@@ -25,7 +25,7 @@ MASK = np.arange(4) < np.array([4, 2, 0])[:, None]  # the last has nothing to at
 TOKENS = np.array([[1, 2, 0], [2, 2, 1], [1, 0, 0]])
 
 
-def random_decoder(scoring, cell="gru", exploration=None):
+def random_decoder(scoring, cell="gru", guidance=None):
     rng = np.random.default_rng(1)
     scores = {
         "additive": nn.AdditiveScore(WIDTH, 2, rng=rng),
@@ -41,7 +41,7 @@ def random_decoder(scoring, cell="gru", exploration=None):
         nn.Dense.random(2, N_SYMBOLS, rng=rng),
     )
     parts = jax.tree.map(lambda array: rng.normal(0, 0.9, array.shape).astype(np.float32), parts)
-    hardness = None if exploration is None else nn.Fixed(exploration)
+    hardness = None if guidance is None else nn.Fixed(guidance)
     return nn.Decoder(*parts, (), nn.Fixed(0), hardness)
 
 
@@ -125,7 +125,7 @@ def test_losses_alignment_and_gradient_follow_the_equations(scoring, cell):
 
 
 def test_reinforce_estimates_the_exact_gradient():
-    decoder, tokens, n_copies = random_decoder("additive", exploration=0), TOKENS[0], 20_000
+    decoder, tokens, n_copies = random_decoder("additive", guidance=0), TOKENS[0], 20_000
 
     def exact(p):
         total = 0
@@ -148,9 +148,9 @@ def test_reinforce_estimates_the_exact_gradient():
     assert np.abs(expected[of_score]).max() > 0.1
 
 
-@pytest.mark.parametrize("exploration", [None, 0.1], ids=["soft", "hard"])
-def test_a_later_token_changes_no_earlier_loss(exploration):
-    decoder = random_decoder("additive", exploration=exploration)
+@pytest.mark.parametrize("guidance", [None, 0.1], ids=["soft", "hard"])
+def test_a_later_token_changes_no_earlier_loss(guidance):
+    decoder = random_decoder("additive", guidance=guidance)
     encoded, key = nn.Encoded(VECTORS, MASK, SUMMARY), wrap_key(np.array([1, 2], np.uint32))
     other = np.c_[TOKENS[:, :2], (TOKENS[:, 2] + 1) % N_SYMBOLS]
     first, second = (decoder.losses(encoded, y, y >= 0, key) for y in (TOKENS, other))
@@ -158,9 +158,9 @@ def test_a_later_token_changes_no_earlier_loss(exploration):
     assert not np.allclose(first[:, 2], second[:, 2])
 
 
-@pytest.mark.parametrize("exploration", [None, 0.1], ids=["soft", "hard"])
-def test_step_by_step_gives_the_losses_of_the_whole(exploration):
-    decoder = random_decoder("additive", "lstm", exploration)
+@pytest.mark.parametrize("guidance", [None, 0.1], ids=["soft", "hard"])
+def test_step_by_step_gives_the_losses_of_the_whole(guidance):
+    decoder = random_decoder("additive", "lstm", guidance)
     encoded = nn.Encoded(VECTORS, MASK, SUMMARY)
     (memory, state), losses = decoder.begin(encoded), []
     for tokens in TOKENS.T:

@@ -192,5 +192,5 @@ def build_decoder(
         head=head,
         noise=encoders.hidden_noise(settings),
         smoothing=nn.Fixed(settings.label_smoothing or 0),
-        exploration=nn.Fixed(recipes.EXPLORATION) if is_hard else None,
+        guidance=nn.Fixed(recipes.GUIDANCE * (settings.preset == "tuned")) if is_hard else None,
     )

@@ -12,14 +12,13 @@ from typing import NamedTuple
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-from jax.scipy.special import entr
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from netwright.nn.anatomy import Fixed
 from netwright.nn.cells import Cell, State
 from netwright.nn.dense import Dense
 from netwright.nn.embedding import Embedding
-from netwright.nn.losses import cross_entropy
+from netwright.nn.losses import cross_entropy, gradient_only
 from netwright.nn.memory import DotScore, Memory, Score
 from netwright.nn.noise import Noise, subkeys, with_noise
 from netwright.nn.recurrence import unroll_attending
@@ -57,7 +56,7 @@ class Decoder(eqx.Module):
     head: Dense
     noise: tuple[Noise, ...]
     smoothing: Fixed  # of the labels, in training
-    exploration: Fixed | None  # for hard attention, the reward for each nat of its entropy
+    guidance: Fixed | None  # if attention is hard, the weight of soft attention's gradient
 
     def begin(self, encoded: Encoded, n_copies: int = 1) -> tuple[Memory, State]:
         """The memory, and the first state of each copy of each source."""
@@ -82,11 +81,13 @@ class Decoder(eqx.Module):
         self, encoded: Encoded, tokens: Tokens, mask: Array, key: PRNGKeyArray | None
     ) -> PerToken:
         """Each token's cross-entropy, given those before it."""
-        if key is not None and self.exploration is not None:
-            return self._sampled_losses(encoded, tokens, mask, key)
-        noise = self._no_noise(*tokens.shape)
+        noise = self._no_noise(*tokens.shape) if key is None else None
         logits = self._read(*self.begin(encoded), tokens, noise, key).logits
-        return cross_entropy(logits, tokens, None if key is None else self.smoothing.value)
+        losses = cross_entropy(logits, tokens, None if key is None else self.smoothing.value)
+        if key is None or self.guidance is None:
+            return losses
+        guide = self.guidance.value * gradient_only(losses)
+        return self._sampled_losses(encoded, tokens, mask, key) + guide
 
     def alignment(self, encoded: Encoded, tokens: Tokens) -> Float[Array, "batch time places"]:
         """The `a` from which each token is written."""
@@ -102,7 +103,6 @@ class Decoder(eqx.Module):
         A choice answers for the loss from its step on. Its baseline is the mean of that over the
         example's other samples, which do not depend on it, and so bring no bias.
         """
-        assert self.exploration is not None
         memory, state = self.begin(encoded, N_GLANCES)
         tokens, mask = tokens.repeat(N_GLANCES, 0), mask.repeat(N_GLANCES, 0)
         keys = jax.random.split(key)
@@ -118,8 +118,7 @@ class Decoder(eqx.Module):
         baseline = (to_come.sum(1, keepdims=True) - to_come) / (N_GLANCES - 1)
         log_chosen = (jax.lax.stop_gradient(chosen) * jnp.log(weights)).sum(-1)
         surrogate = (to_come - baseline) * by_example(log_chosen)
-        surrogate -= self.exploration.value * by_example(entr(weights).sum(-1))
-        return (by_example(losses) + surrogate - jax.lax.stop_gradient(surrogate)).mean(1)
+        return (by_example(losses) + gradient_only(surrogate)).mean(1)
 
     def _read(
         self,
@@ -141,7 +140,7 @@ class Decoder(eqx.Module):
         return self.head(with_noise(self.noise, hidden, key))
 
     def _no_noise(self, *shape: int) -> Array | None:
-        return None if self.exploration is None else jnp.zeros((*shape, 1))
+        return None if self.guidance is None else jnp.zeros((*shape, 1))
 
 
 def _at_each_step(function: Callable[[Array], Array], x: Array) -> Array:

@@ -35,3 +35,8 @@ def binary_cross_entropy(
 ) -> Float[Array, "*batch"]:
     """`-sum(t log p + (1 - t) log(1 - p))` with `p = sigmoid(logits)`."""
     return (jax.nn.softplus(logits) - targets * logits).sum(-1)
+
+
+def gradient_only(x: Array) -> Array:
+    """0, with the gradient of `x`."""
+    return x - jax.lax.stop_gradient(x)

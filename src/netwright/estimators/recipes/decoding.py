@@ -17,7 +17,7 @@ USEFUL_EPOCHS, MOST_EPOCHS, LEAST_STEPS = 3, 15, 1000
 MOST_REGIONS = 100
 MOST_FEATURES, MOST_SCORE_UNITS = 128, 64  # before the logits, and in the additive score
 EMBEDDING_SPREAD = 0.3
-EXPLORATION = 0.25
+GUIDANCE = 1.0  # alone, REINFORCE settles on the first region that tells it anything
 
 
 def embedding_size(n_symbols: int, width: int) -> int:
