@@ -54,7 +54,7 @@ def netwright_classifier(data: str, name: str, seed: int, max_time: float | None
 
 
 def torch_classifier(data: str, name: str) -> Turns:
-    """Keras's example convnet for 15 epochs; or ResNet-14 for 30, with flips and crops."""
+    """Keras's example convnet for 15 epochs; or ResNet-8 for 30, with flips and crops."""
     import torch
     from torch import nn
 
@@ -115,7 +115,7 @@ def _resnet() -> Any:
         def forward(self, x: Any) -> Any:
             return (self.body(x) + self.skip(x)).relu_()
 
-    blocks = map(Block, (16, 16, 16, 32, 32, 64), (16, 16, 32, 32, 64, 64))
+    blocks = map(Block, (16, 16, 32), (16, 32, 64))
     head = nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 10)
     return nn.Sequential(unit(3, 16), nn.ReLU(True), *blocks, *head)
 
