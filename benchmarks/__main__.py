@@ -6,7 +6,17 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import equal_work, forecasts, images, language, sequences, tables, translation
+from benchmarks import (
+    ensembles,
+    equal_work,
+    forecasts,
+    images,
+    language,
+    representations,
+    sequences,
+    tables,
+    translation,
+)
 from benchmarks.harness import Setup
 
 # A job prints its tables, and says whether all its targets hold.
@@ -18,6 +28,9 @@ JOBS = {
     "translation": translation.run,
     "images": images.run_classes,
     "captions": images.run_captions,
+    "anomalies": representations.run_anomalies,
+    "codes": representations.run_codes,
+    "ensembles": ensembles.run,
     "equal-work-mlp": equal_work.run_mlps,
     "equal-work-recurrent": equal_work.run_cells,
     "equal-work-attention": equal_work.run_decoders,
@@ -31,7 +44,7 @@ def main() -> None:
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--only", nargs="+", default=[], help="cases to run, such as titanic")
     parser.add_argument(
-        "--torch-python", default=sys.executable, help="the Python that has PyTorch and pytabkit"
+        "--torch-python", default=sys.executable, help="the Python that has PyTorch and its peers"
     )
     parser.add_argument("--nhits-python", help="the Python that has neuralforecast, if another")
     given = parser.parse_args()

@@ -1,5 +1,6 @@
 """One case for each estimator. An estimator joins the contract suite by adding one here."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -8,19 +9,25 @@ import numpy as np
 import pandas as pd
 
 from netwright import (
+    PCA,
+    AnomalyDetector,
+    Autoencoder,
+    Bagging,
+    Boosting,
     Captioner,
     Forecaster,
     ImageClassifier,
     LanguageModel,
     MLPClassifier,
     MLPRegressor,
+    Perceptron,
     Seq2Seq,
     SequenceClassifier,
     SequenceRegressor,
 )
 from netwright.estimators import origins
+from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.searching import DecoderLoss
-from netwright.estimators.supervised import SupervisedEstimator
 from netwright.training import Batch
 
 
@@ -127,16 +134,42 @@ def rows_of_bars(n_rows, seed=0, noise=0.1):
     return X, first.mask(has_two, first + " " + second)
 
 
+def parts(n_rows, seed=0):
+    """Measures of parts that differ mainly in size, with gaps."""
+    rng = np.random.default_rng(seed)
+    size, noise = rng.uniform(1, 3, n_rows), rng.normal(0, 0.05, (4, n_rows))
+    columns = {"length": size, "area": size**2, "weight": size**3, "turns": np.sin(3 * size)}
+    X = pd.DataFrame(columns) * (1 + noise.T) * np.array([10, 100, 0.01, 1])
+    X["area"] = X["area"].mask(rng.random(n_rows) < 0.05)
+    return X.assign(grade=np.where(size > 2, "large", "small")), None
+
+
+def faulty_parts(n_rows, seed=0):
+    """The same, but every 25th has the length of a much larger or smaller one; and which."""
+    X, is_faulty = parts(n_rows, seed)[0], np.arange(n_rows) % 25 == 24
+    X.loc[is_faulty, "length"] = np.where(X["grade"] == "large", 12, 28)[is_faulty]
+    return X, pd.Series(is_faulty.astype(int), name="faulty")
+
+
+def two_clouds(n_rows, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=n_rows)
+    return pd.DataFrame(rng.normal(4 * y[:, None], 1, (n_rows, 2)), columns=["a", "b"]), pd.Series(
+        y
+    )
+
+
 @dataclass(frozen=True)
 class Case:
     estimator: type
     data: Callable  # (rows, seed) -> X, y
     outputs: Callable  # (model, X) -> real numbers, a row for each example
-    loss: Callable  # (model, X, y) -> the loss as `history_` reports it
-    magnify: Callable  # X -> the same, with its numbers times 1,000 or its text changed
+    loss: Callable | None  # (model, X, y) -> the loss as `history_` reports it
+    magnify: Callable | None  # X -> the same, with its numbers times 1,000 or its text changed
     good_score: float
     small: dict  # options for a quick fit
     needed: dict = field(default_factory=dict)  # options without a default
+    score: Callable = lambda model, X, y: model.score(X, y)
 
     @property
     def name(self):
@@ -144,11 +177,16 @@ class Case:
 
     @property
     def has_targets(self):
-        return issubclass(self.estimator, SupervisedEstimator)
+        return "y_val" in inspect.signature(self.estimator.fit).parameters
+
+    @property
+    def is_network(self):
+        return issubclass(self.estimator, NetworkEstimator)
 
     def make(self, **options):
         """A quick estimator. Tests that change only rates share its compiled programs."""
-        quick = {"n_members": 2, "max_epochs": 4, "random_state": 0}
+        quick = {"n_members": 2, "max_epochs": 4} if self.is_network else {}
+        quick |= {"random_state": 0} if hasattr(self.estimator, "random_state") else {}
         return self.estimator(**self.needed | quick | self.small | options)
 
     def validating(self, X, y):
@@ -200,6 +238,18 @@ def _token_loss(model, X, y):
     values, is_real, _ = jax.jit(DecoderLoss())(model.network_, batch)
     return np.asarray(values)[np.asarray(is_real)].mean()
 
+
+def _reconstruction_loss(model, X, y):
+    inputs = model._encode(model.encoding_, X)
+    [x], weights = model._example_data(inputs, model._rows(X), model.target_)
+    return np.average(model.network_.losses(x, None, None), weights=weights)
+
+
+def _magnify_parts(X):
+    return X.assign(turns=X.turns * np.where(X.index % 2, 1000, 1))
+
+
+_SMALL_MLP = {"hidden_layer_sizes": (16,), "max_epochs": 8}
 
 CASES = [
     Case(
@@ -283,5 +333,56 @@ CASES = [
         lambda X: 255 - X,
         good_score=0.88,
         small={"channels": (8,), "hidden_size": 16, "augment": False},
+    ),
+    Case(
+        Autoencoder,
+        parts,
+        Autoencoder.transform,
+        _reconstruction_loss,
+        _magnify_parts,
+        good_score=0.97,
+        small={"hidden_layer_sizes": (16,), "n_members": 1},
+    ),
+    Case(
+        AnomalyDetector,
+        faulty_parts,
+        AnomalyDetector.score_samples,
+        _reconstruction_loss,
+        _magnify_parts,
+        good_score=0.95,
+        small={"hidden_layer_sizes": (16,), "early_stopping": True},
+        score=lambda model, X, y: model.evaluate(X, y).loc["roc_auc", "model"],
+    ),
+    Case(
+        PCA, parts, PCA.transform, None, None, good_score=0.9, small={}, needed={"n_components": 2}
+    ),
+    Case(
+        Bagging,
+        customers,
+        Bagging.predict,
+        None,
+        None,
+        good_score=0.93,
+        small={"estimator": MLPRegressor(**_SMALL_MLP), "n_estimators": 3},
+        needed={"estimator": MLPRegressor()},
+    ),
+    Case(
+        Boosting,
+        classes_of_customers,
+        Boosting.predict_proba,
+        None,
+        None,
+        good_score=0.8,
+        small={"estimator": MLPClassifier(**_SMALL_MLP), "n_estimators": 3},
+        needed={"estimator": MLPClassifier()},
+    ),
+    Case(
+        Perceptron,
+        two_clouds,
+        Perceptron.decision_function,
+        None,
+        None,
+        good_score=0.98,
+        small={"shuffle": True},
     ),
 ]

@@ -23,10 +23,10 @@ settings.load_profile("quick")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share compiled programs share a process: those of a file and an estimator."""
+    """Tests that share compiled programs share a process: those of a file, or of an estimator."""
     for item in items:
         case = item.callspec.params.get("case") if hasattr(item, "callspec") else None
-        item.add_marker(pytest.mark.xdist_group(item.path.stem + getattr(case, "name", "")))
+        item.add_marker(pytest.mark.xdist_group(getattr(case, "name", item.path.stem)))
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from netwright import MLPClassifier, MLPRegressor
+from netwright import PCA, AnomalyDetector, Autoencoder, MLPClassifier, MLPRegressor, Perceptron
 from tests.cases import customers
 
 
@@ -16,11 +16,20 @@ def expected_failures(estimator):
     # The plain preset on full batches does meet this: see test_update_rules.
     reason = "Repeating a row changes the quantiles, folds and dropout masks; a weight does not."
     names = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
-    return dict.fromkeys(names, reason)
+    return {} if isinstance(estimator, PCA | Perceptron) else dict.fromkeys(names, reason)
 
 
 @parametrize_with_checks(
-    [MLPClassifier(), MLPRegressor()], expected_failed_checks=expected_failures, xfail_strict=True
+    [
+        MLPClassifier(),
+        MLPRegressor(),
+        PCA(),
+        Autoencoder(max_epochs=3),
+        AnomalyDetector(max_epochs=3),
+        Perceptron(),
+    ],
+    expected_failed_checks=expected_failures,
+    xfail_strict=True,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

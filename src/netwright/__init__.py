@@ -3,27 +3,41 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from netwright.errors import DivergenceError, ModelFileError
+from netwright.errors import DivergenceError, ModelFileError, NotLinearlySeparableError
 
 if TYPE_CHECKING:
-    from netwright import nn, optim, training
+    from netwright import explain, nn, optim, training
     from netwright.data.reader import read_table
     from netwright.estimators import (
+        PCA,
+        AnomalyDetector,
+        Autoencoder,
+        Bagging,
+        Boosting,
         Captioner,
         Forecaster,
         ImageClassifier,
         LanguageModel,
+        McCullochPitts,
         MLPClassifier,
         MLPRegressor,
+        Perceptron,
         Seq2Seq,
         SequenceClassifier,
         SequenceRegressor,
+        ThresholdNetwork,
         load,
     )
+    from netwright.linalg import eigendecomposition
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "PCA",
+    "AnomalyDetector",
+    "Autoencoder",
+    "Bagging",
+    "Boosting",
     "Captioner",
     "DivergenceError",
     "Forecaster",
@@ -31,10 +45,16 @@ __all__ = [
     "LanguageModel",
     "MLPClassifier",
     "MLPRegressor",
+    "McCullochPitts",
     "ModelFileError",
+    "NotLinearlySeparableError",
+    "Perceptron",
     "Seq2Seq",
     "SequenceClassifier",
     "SequenceRegressor",
+    "ThresholdNetwork",
+    "eigendecomposition",
+    "explain",
     "load",
     "nn",
     "optim",
@@ -43,8 +63,8 @@ __all__ = [
 ]
 
 # Imported on first use: JAX and scikit-learn take a second, which `--help` must not pay.
-_PACKAGES = {"nn", "optim", "training"}
-_HOMES = {"read_table": "data.reader"}  # and for the other names, the estimators
+_PACKAGES = {"explain", "nn", "optim", "training"}
+_HOMES = {"read_table": "data.reader", "eigendecomposition": "linalg"}  # or else the estimators
 
 
 def __getattr__(name: str) -> Any:

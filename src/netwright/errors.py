@@ -7,3 +7,7 @@ class DivergenceError(ArithmeticError):
 
 class ModelFileError(ValueError):
     """A file is damaged, is not a netwright model, or comes from a newer release."""
+
+
+class NotLinearlySeparableError(ValueError):
+    """No one threshold unit computes this function."""

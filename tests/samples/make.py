@@ -13,6 +13,7 @@ if __name__ == "__main__":
     for case in CASES:
         path = Path(__file__).with_name(f"{case.name}.nw")
         if not path.exists():
-            model = case.make(norm="batch", max_epochs=20).fit(*case.data(300))
+            options = {"norm": "batch", "max_epochs": 20} if case.is_network else {}
+            model = case.make(**options).fit(*case.data(300))
             model.save(path)
             np.save(path.with_suffix(".npy"), case.outputs(model, case.data(20, 1)[0]))

@@ -8,12 +8,24 @@ from pathlib import Path
 from types import ModuleType
 
 from netwright.cli.arguments import FileArguments, UseArguments
-from netwright.cli.jobs import caption, forecast, images, language, seq2seq, sequence, table
+from netwright.cli.jobs import (
+    anomaly,
+    autoencoder,
+    caption,
+    forecast,
+    images,
+    language,
+    seq2seq,
+    sequence,
+    table,
+)
 from netwright.cli.paths import blaming
+from netwright.cli.pictures import Pictures
 from netwright.cli.results import say_scores
 from netwright.cli.tables import to_csv
 from netwright.cli.terminal import counted, note, say, say_text
 from netwright.estimators import (
+    AnomalyDetector,
     Captioner,
     Forecaster,
     ImageClassifier,
@@ -21,8 +33,10 @@ from netwright.estimators import (
     Seq2Seq,
     load,
 )
-from netwright.estimators.base import NetworkEstimator
+from netwright.estimators.coding import Coder
+from netwright.estimators.ensemble import Ensemble
 from netwright.estimators.mlp import TableEstimator
+from netwright.estimators.saving import Model
 from netwright.estimators.sequences import SequenceEstimator
 from netwright.files import write_atomically
 
@@ -34,8 +48,10 @@ _JOBS = {
     Seq2Seq: seq2seq,
     ImageClassifier: images,
     Captioner: caption,
+    Coder: autoencoder,
+    AnomalyDetector: anomaly,
 }
-_READ_NUMBERS = (table, sequence, forecast)
+_READ_NUMBERS = (table, sequence, forecast, autoencoder, anomaly)
 
 
 def predict(
@@ -49,7 +65,12 @@ def predict(
         result = job.predict(model, file, use, form)
 
     is_text = isinstance(result, str)
-    if output is not None:
+    if isinstance(result, Pictures):
+        content = result.packed(output)
+        assert output is not None
+        write_atomically(output, content)
+        note(f"Wrote {counted(len(result.pixels), 'image')} to {output}.")
+    elif output is not None:
         write_atomically(output, result.encode(errors="replace") if is_text else to_csv(result))
         note(f"Wrote {counted(len(result), 'character' if is_text else 'row')} to {output}.")
     elif is_text:
@@ -72,12 +93,13 @@ def evaluate(
         say_scores(scores, baseline)
 
 
-def _load(
-    path: Path, use: UseArguments, form: FileArguments
-) -> tuple[NetworkEstimator, ModuleType]:
+def _load(path: Path, use: UseArguments, form: FileArguments) -> tuple[Model, ModuleType]:
     """The model and its job, once it is known that every option given can take effect."""
     model = load(path)
-    job = next(job for kind, job in _JOBS.items() if isinstance(model, kind))
+    one = model.estimator if isinstance(model, Ensemble) else model
+    job = next((job for kind, job in _JOBS.items() if isinstance(one, kind)), None)
+    if job is None:
+        raise ValueError(f"A {type(model).__name__} is used from Python: netwright.load opens it.")
     given = asdict(use) | (asdict(form) if job not in _READ_NUMBERS else {})
     for name, value in given.items():
         if value not in (None, (), []) and name not in job.OPTIONS:

@@ -8,6 +8,8 @@ from typing import Annotated, Literal
 from cyclopts import Group, Parameter
 
 from netwright.options import (
+    AnomalyOptions,
+    AutoencoderOptions,
     CaptionOptions,
     ClassOptions,
     ForecastOptions,
@@ -29,6 +31,7 @@ FILE = Group.create_ordered("Reading the file")
 NETWORK = Group.create_ordered("Network and training")
 
 Names = Annotated[Sequence[str], Parameter(show_default=False)]
+Flag = Annotated[bool | None, Parameter(negative=())]
 Unused = Parameter(parse=False)
 
 
@@ -160,22 +163,51 @@ class PairFileArguments(HoldoutArguments):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImageFileArguments(HoldoutArguments):
+class ImagePlaceArguments(HoldoutArguments):
     """Where a table has its images.
 
     Parameters
     ----------
-    target
-        The column to predict. By default the only one beside the paths.
     image
         The column of paths. By default the one that names image files.
     images
         The folder or zip that holds the images. By default the table's folder.
     """
 
-    target: Names = ()
     image: str | None = None
     images: Path | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageFileArguments(ImagePlaceArguments):
+    """What to learn from images.
+
+    Parameters
+    ----------
+    target
+        The column to predict. By default the only one beside the paths.
+    """
+
+    target: Names = ()
+
+
+@Parameter(name="*", group=DATA)
+@dataclass(frozen=True, kw_only=True)
+class DropArguments:
+    """What to learn from a table without a target.
+
+    Parameters
+    ----------
+    drop
+        Columns to ignore, such as a label.
+    """
+
+    drop: Names = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CodeFileArguments(ImagePlaceArguments, DropArguments):
+    """What to learn codes for."""
 
 
 @Parameter(name="*", group=USE)
@@ -213,6 +245,10 @@ class UseArguments:
         The most tokens in a text.
     n_best
         Write this many texts for each input, with their scores.
+    reconstruct
+        In place of codes, write the rows or images that they give back.
+    fill_gaps
+        In place of codes, write the table with only its gaps reconstructed.
     future
         For a forecast, a file with the known-future columns over the horizon.
     origins
@@ -241,6 +277,8 @@ class UseArguments:
     length_penalty: float | None = None
     max_length: int | None = None
     n_best: int | None = None
+    reconstruct: Flag = None
+    fill_gaps: Flag = None
     future: Path | None = None
     origins: int | None = None
     prompt: str | None = None
@@ -264,6 +302,8 @@ class EvaluateArguments(UseArguments):
     keep: Annotated[Sequence[str], Unused] = ()
     level: Annotated[None, Unused] = None
     n_best: Annotated[None, Unused] = None
+    reconstruct: Annotated[None, Unused] = None
+    fill_gaps: Annotated[None, Unused] = None
     future: Annotated[None, Unused] = None
     prompt: Annotated[None, Unused] = None
     length: Annotated[None, Unused] = None
@@ -292,12 +332,31 @@ class ClassArguments(ClassOptions):
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLPArguments(NetworkArguments, ClassArguments, MLPOptions):
-    """The same for a table."""
+class LayerArguments(NetworkArguments, MLPOptions):
+    """The same for any network on a table."""
 
     hidden_layer_sizes: Sequence[int] | None = None
     categorical: Sequence[str] | None = None
     numeric: Sequence[str] | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MLPArguments(LayerArguments, ClassArguments):
+    """The same for a table with a target."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AutoencoderArguments(LayerArguments, AutoencoderOptions):
+    """The same for an autoencoder."""
+
+    n_components: int | None = None
+    image_size: Sequence[int] | None = None
+    n_members: Annotated[None, Unused] = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AnomalyArguments(LayerArguments, AnomalyOptions):
+    """The same for an anomaly detector."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

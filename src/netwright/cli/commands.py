@@ -6,7 +6,11 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from netwright.cli.arguments import (
+    AnomalyArguments,
+    AutoencoderArguments,
     CaptionArguments,
+    CodeFileArguments,
+    DropArguments,
     EvaluateArguments,
     FileArguments,
     ForecastArguments,
@@ -225,6 +229,58 @@ def fit_caption(
     from netwright.cli.jobs.caption import fit
 
     fit(file, output, table or ImageFileArguments(), network)
+
+
+def fit_autoencoder(
+    file: Path,
+    /,
+    *,
+    output: Output = None,
+    table: CodeFileArguments | None = None,
+    reading: FileArguments | None = None,
+    network: AutoencoderArguments | None = None,
+) -> None:
+    """Learn a short code for each row or image, from which it can be rebuilt.
+
+    Parameters
+    ----------
+    file
+        A table; or images in a folder, a zip, an .npz or, with --image, a table of paths.
+    output
+        The model file to write. By default a new one, named after the input.
+    """
+    network = network or AutoencoderArguments()
+    output = _prepare_fit(network, output, file)
+
+    from netwright.cli.jobs.autoencoder import fit
+
+    fit(file, output, table or CodeFileArguments(), reading or FileArguments(), network)
+
+
+def fit_anomaly(
+    file: Path,
+    /,
+    *,
+    output: Output = None,
+    table: DropArguments | None = None,
+    reading: FileArguments | None = None,
+    network: AnomalyArguments | None = None,
+) -> None:
+    """Learn which rows of a table are strange, with no labels.
+
+    Parameters
+    ----------
+    file
+        A table, which may have anomalies in it.
+    output
+        The model file to write. By default a new one, named after the input.
+    """
+    network = network or AnomalyArguments()
+    output = _prepare_fit(network, output, file)
+
+    from netwright.cli.jobs.anomaly import fit
+
+    fit(file, output, table or DropArguments(), reading or FileArguments(), network)
 
 
 def predict(

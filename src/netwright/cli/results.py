@@ -46,6 +46,8 @@ def _shape(settings: Mapping[str, Any]) -> str:
     parts, cell = [], settings.get("cell", "").upper()
     if "hidden_layer_sizes" in settings:
         parts.append(f"hidden layers {list(settings['hidden_layer_sizes'])}")
+    if "n_components" in settings:
+        parts.append(f"a code of {settings['n_components']}")
     if "channels" in settings:
         parts.append(f"convolutions {list(settings['channels'])}")
     if "n_layers" in settings:

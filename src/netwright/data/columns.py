@@ -28,9 +28,11 @@ MOST_WORDS = 256
 LEAST_WORD_COUNT = 5
 ROWS_PER_WORD = 25
 
+EPOCH, YEAR = pd.Timestamp("2000-01-01"), pd.Timedelta(days=365.25)
+
 _WORD = r"\w+"
 _DATE_PARTS: dict[str, Callable[[pd.DatetimeIndex], Any]] = {
-    "trend": lambda dates: (dates - pd.Timestamp("2000-01-01")) / pd.Timedelta(days=365.25),
+    "trend": lambda dates: (dates - EPOCH) / YEAR,
     "day of year": lambda dates: dates.day_of_year,
     "day of month": lambda dates: dates.day,
     "weekday": lambda dates: dates.day_of_week,
@@ -154,7 +156,8 @@ class Category:
     def describe(self) -> tuple[str, str]:
         """The kind, and what is made of it."""
         pooled = f", and {self.n_pooled:,} more pooled as rare" if self.n_pooled else ""
-        return "category", f"{len(self.levels):,} level{'s' * (len(self.levels) != 1)}{pooled}"
+        count = sum(map(bool, self.levels))
+        return "category", f"{count:,} level{'s' * (count != 1)}{pooled}"
 
     @cached_property
     def _lookups(self) -> tuple[dict[str, int], dict[str, int]]:

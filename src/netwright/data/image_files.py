@@ -43,6 +43,11 @@ class ImageSet:
     n_stray: int = 0  # files that are not images, or lie outside the class folders
 
 
+def is_collection(path: Path) -> bool:
+    """Whether `path` holds images, as opposed to being a table."""
+    return path.is_dir() or path.suffix.lower() in (".zip", ".npz")
+
+
 def read_images(
     path: Path, part: Part | None, *, column: str | None = None, folder: Path | None = None
 ) -> ImageSet:
@@ -56,7 +61,7 @@ def read_images(
         return ImageSet(as_images([path]), pd.DataFrame({FILE: [path.name]}), FILE)
     if path.suffix.lower() == ".npy":
         raise ValueError("Save the images with np.savez, as an .npz that holds any labels too.")
-    if not path.is_dir() and path.suffix.lower() != ".zip":
+    if not is_collection(path):
         return _from_table(path, _Folder(folder or path.parent), column)
     contents = _Folder(path)
     in_folders = _from_folders(contents, part)

@@ -36,7 +36,7 @@ class ImageEncoding:
 
     @staticmethod
     def learn(
-        images: Images, size: Sequence[int], *, tuned: bool
+        images: Images, size: Sequence[int], *, tuned: bool, least_itemsize: int = 1
     ) -> tuple["ImageEncoding", NDArray[Any]]:
         """The encoding, at `size` if that has any sides; and the images encoded."""
         is_block = images.ndim > 1
@@ -46,7 +46,7 @@ class ImageEncoding:
         dtype = np.dtype(np.float32 if is_numbers or np.dtype(np.uint16) in dtypes else np.uint8)
         channels = _channels(outlines)
         is_in_memory = is_block or all(item.is_array for item in outlines)
-        most = AMPLE_BYTES / (len(images) * channels * dtype.itemsize)
+        most = AMPLE_BYTES / (len(images) * channels * max(least_itemsize, dtype.itemsize))
         most = MOST_PIXELS if is_block else np.clip(most, LEAST_PIXELS, MOST_PIXELS)
         height, width = _shape(outlines, size, most if tuned or not is_in_memory else np.inf)
 

@@ -14,6 +14,7 @@ from netwright.data.columns import Category, Column, Date, LeftOut, Number, Word
 from netwright.data.frames import Table, as_frame, column_names, has_names
 from netwright.data.kinds import learn_column
 from netwright.data.names import find_name, match_names, missing_column
+from netwright.options import ColumnOptions
 
 
 class RawTable(NamedTuple):
@@ -33,14 +34,11 @@ class Schema:
     is_sparse: bool
 
     @staticmethod
-    def learn(
-        table: Table,
-        *,
-        spot_row_numbers: bool,
-        categorical: Sequence[str | int] = (),
-        numeric: Sequence[str | int] = (),
-    ) -> "Schema":
+    def learn(table: Table, declared: ColumnOptions, *, spot_row_numbers: bool) -> "Schema":
         """The schema of `table`. Declared columns are given by name or position."""
+        categorical, numeric = (
+            () if x is None else x for x in (declared.categorical, declared.numeric)
+        )
         if sparse.issparse(table) and len(categorical):
             raise ValueError("categorical needs a frame or a dense array, not a sparse matrix.")
         names, named = column_names(table), has_names(table)
@@ -88,6 +86,14 @@ class Schema:
     def matches_by_name(self, table: Table) -> bool:
         """Whether `read` finds the columns by name. If not, it needs them all, in order."""
         return self.named and has_names(table)
+
+    def check_width(self, table: Table, estimator: object) -> None:
+        """Raise if the columns must be found by position, and are not as many as in training."""
+        if not self.matches_by_name(table) and table.shape[1] != len(self.columns):
+            raise ValueError(
+                f"X has {table.shape[1]} features, but {type(estimator).__name__} is expecting "
+                f"{len(self.columns)} features as input."
+            )
 
     def locate(self, frame: pd.DataFrame) -> dict[str, str]:
         """What each used column is called in `frame`, or an error that names a missing one."""

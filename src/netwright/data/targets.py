@@ -184,6 +184,10 @@ class Quantities:
         """The outputs in the targets' own units."""
         return outputs * self.spread + self.centre
 
+    def decide(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(rows,) for one target, or (rows, targets)."""
+        return numbers[:, 0] if self.n_outputs == 1 else numbers
+
     def baseline_outputs(self) -> NDArray[np.float64]:
         """The outputs that predict the baseline."""
         return self.baseline - self.centre

@@ -15,9 +15,10 @@ from sklearn.utils.validation import check_is_fitted
 from netwright import nn
 from netwright.data.splits import Indices
 from netwright.data.targets import Classes, Quantities, Target, as_target_array, in_order
+from netwright.estimators.fitting import Lesson, Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.rows import Rows
-from netwright.estimators.supervised import SupervisedEstimator, Task
+from netwright.estimators.supervised import SupervisedEstimator
 from netwright.training import Batch, Examples
 from netwright.training.predicting import mean_outputs
 
@@ -75,7 +76,8 @@ class AnsweringEstimator(SupervisedEstimator):
         check_is_fitted(self)
         return self._outputs(self.members_, self._encode(self.encoding_, self._accept(X)))
 
-    def _after_fit(self, unseen: Sequence[Examples] | None, rows: Rows) -> None:
+    def _after_fit(self, unseen: Sequence[Examples] | None, lesson: Lesson) -> None:
+        rows = lesson.val_rows or lesson.rows
         self.validation_ = None if unseen is None else self._predict_validation(unseen, rows)
 
     def _predict_validation(self, unseen: Sequence[Examples], rows: Rows) -> Validation:

@@ -8,11 +8,11 @@ import pandas as pd
 from sklearn.base import clone, is_classifier
 
 from netwright.data.frames import take_rows
-from netwright.data.splits import Split, group_units, split_rows
+from netwright.data.splits import Indices, Split, group_units, split_rows
 from netwright.estimators.answering import AnsweringEstimator
+from netwright.estimators.fitting import RowEstimator
 from netwright.estimators.folds import holds_out
 from netwright.estimators.scores import score_table
-from netwright.estimators.supervised import SupervisedEstimator
 from netwright.training.loop import draw_seed
 
 HOLDOUT, MOST_HELD_OUT_ROWS = 0.2, 10_000
@@ -26,7 +26,7 @@ TIME_BLOCKS = 64
 class Assessment:
     """A fitted model, and what is known of how good it is."""
 
-    model: SupervisedEstimator
+    model: Any
     n_fitted: int  # the rows that `model` was given
     scores: pd.DataFrame | None = None
     scored_on: Literal["held out", "validation"] | None = None
@@ -34,9 +34,9 @@ class Assessment:
 
 
 def fit_and_assess(
-    estimator: SupervisedEstimator,
+    estimator: RowEstimator,
     X: Any,
-    y: pd.DataFrame,
+    y: pd.DataFrame | None,
     *,
     holdout: float | None = None,
     refit: bool | None = None,
@@ -49,30 +49,35 @@ def fit_and_assess(
     Whole `groups` are held out, or the latest rows by `time`. Without held-out rows, the score is
     that of the validation rows.
     """
+    n_rows = X.shape[0]
     if holdout is None:
-        enough = len(y) >= LEAST_ROWS_TO_HOLD_OUT or groups is not None or time is not None
+        enough = n_rows >= LEAST_ROWS_TO_HOLD_OUT or groups is not None or time is not None
         share, most = (SLOW_HOLDOUT, MOST_SLOW_ROWS) if is_slow else (HOLDOUT, MOST_HELD_OUT_ROWS)
-        holdout = min(share, most / len(y)) if enough else 0
+        holdout = min(share, most / n_rows) if enough else 0
     if not 0 <= holdout < 1:
         raise ValueError(f"holdout must be at least 0 and below 1, not {holdout}.")
     units = _units(groups, time)
     split = _hold_out(estimator, X, y, holdout, units, time) if holdout else None
     inner_groups = units if holds_out(estimator) else None
     if split is None:
-        return _with_validation_scores(clone(estimator).fit(X, y, groups=inner_groups), len(y))
+        return _with_validation_scores(clone(estimator).fit(X, y, groups=inner_groups), n_rows)
 
     if refit is None:
         refit = not is_slow and (holdout > REFIT_ABOVE or time is not None)
     if refit and estimator.max_time is not None:
         estimator = clone(estimator).set_params(max_time=estimator.max_time / 2)
+
+    def part(rows: Indices) -> tuple[Any, pd.DataFrame | None]:
+        return take_rows(X, rows), None if y is None else y.iloc[rows]
+
     train, held_out = split
     its_groups = None if inner_groups is None else inner_groups[train]
-    model = clone(estimator).fit(take_rows(X, train), y.iloc[train], groups=its_groups)
-    scores = model.evaluate(take_rows(X, held_out), y.iloc[held_out])
+    model = clone(estimator).fit(*part(train), groups=its_groups)
+    scores = model.evaluate(*part(held_out))
     if refit and model.stop_reason_ != "interrupted":
         on_all = clone(estimator).fit(X, y, groups=inner_groups)
         if on_all.stop_reason_ != "interrupted":
-            return Assessment(on_all, len(y), scores, "held out", len(held_out))
+            return Assessment(on_all, n_rows, scores, "held out", len(held_out))
     return Assessment(model, len(train), scores, "held out", len(held_out))
 
 
@@ -93,9 +98,9 @@ def _units(groups: pd.Series | None, time: pd.Series | None) -> Any:
 
 
 def _hold_out(
-    estimator: SupervisedEstimator,
+    estimator: RowEstimator,
     X: Any,
-    y: pd.DataFrame,
+    y: Any,
     fraction: float,
     units: Any,
     time: pd.Series | None,
@@ -113,7 +118,7 @@ def _hold_out(
     return split if len(split.held_out) else None
 
 
-def _with_validation_scores(model: SupervisedEstimator, n_rows: int) -> Assessment:
+def _with_validation_scores(model: RowEstimator, n_rows: int) -> Assessment:
     if not isinstance(model, AnsweringEstimator) or model.validation_ is None:
         return Assessment(model, n_rows)
     _, y, decoded, _ = model.validation_

@@ -1,22 +1,17 @@
 """What every network estimator shares: settings, fitted state and the model file."""
 
 import dataclasses
-import os
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import jax
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from netwright import nn
-from netwright.data.reader import Reading
 from netwright.estimators.folds import Folds
-from netwright.estimators.model_file import write_model
-from netwright.estimators.records import to_record
+from netwright.estimators.saving import Model, is_data
 from netwright.options import NetworkOptions
 from netwright.training import Member, Run, train_members
 from netwright.training.loop import draw_seed, history_frame
@@ -25,7 +20,7 @@ from netwright.training.step import Loss
 CUSTOM = "custom"  # stands in a saved model's settings for what only code could describe
 
 
-class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
+class NetworkEstimator(NetworkOptions, Model):
     """An encoding of the user's data, a network, and a loss for the training loop.
 
     Attributes
@@ -40,8 +35,6 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
         The epoch whose weights were kept, counted from 1.
     stop_reason_
         "max_epochs", "early_stopping", "max_time" or "interrupted".
-    reading_
-        How the command read the training file; None after a fit in Python.
     """
 
     members_: tuple[Any, ...]
@@ -49,10 +42,8 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
     history_: pd.DataFrame
     best_epoch_: int
     stop_reason_: str
-    reading_: Reading | None
 
-    # The fitted attributes that a model file holds as they are.
-    _saved: tuple[str, ...] = ("best_epoch_", "stop_reason_", "reading_")
+    _saved = (*Model._saved, "best_epoch_", "stop_reason_")
     # The options that a warm start or a tie takes over if they are left open, and that it must.
     _architecture: tuple[str, ...] = ("n_members",)
     _encoding_options: tuple[str, ...] = ()
@@ -62,25 +53,16 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
         """The trained network. With several members, each array has a leading axis over them."""
         return nn.stack(self.members_)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model to one file, which `netwright.load` opens."""
-        check_is_fitted(self)
-        params = self.get_params(deep=False)
-        state = {
-            "params": {name: value for name, value in params.items() if _is_data(name, value)},
-            "settings": {n: v if _is_data(n, v) else CUSTOM for n, v in self.settings_.items()},
+    def _state(self) -> dict[str, Any]:
+        return super()._state() | {
+            "settings": {n: v if is_data(n, v) else CUSTOM for n, v in self.settings_.items()},
             "history": self.history_.to_numpy(),
             "members": [nn.take_apart(member)[1] for member in self.members_],
-            **{name: getattr(self, name) for name in self._saved},
         }
-        write_model(path, type(self).__name__, state)
 
     @classmethod
     def _restore(cls, state: Mapping[str, Any]) -> Self:
-        """The estimator whose `save` gave `state`."""
-        estimator = cls(**state["params"])
-        for name in cls._saved:
-            setattr(estimator, name, state[name])
+        estimator = super()._restore(state)
         estimator.settings_ = state["settings"]
         estimator.history_ = history_frame(state["history"])
 
@@ -173,14 +155,3 @@ class NetworkEstimator(NetworkOptions, BaseEstimator, ABC):
         self.members_, self.history_ = run.networks, run.history
         self.best_epoch_, self.stop_reason_ = run.best_epoch, run.stop_reason
         self.reading_ = None
-
-
-def _is_data(name: str, value: Any) -> bool:
-    """Whether a file should hold this option: starting weights are bulk that it does not need."""
-    if name == "init":
-        return value is None or isinstance(value, str)
-    try:
-        to_record(value, {}, name)
-    except TypeError:
-        return False
-    return True

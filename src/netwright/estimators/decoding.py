@@ -134,7 +134,7 @@ class DecodingEstimator(DecoderOptions, SupervisedEstimator):
             given = replace(given.take(owners), y=given.y[owners] + ranks)
         return replace(given, y=texts[given.y], target_names=target_names(y))
 
-    def _learn_target(self, rows: Rows) -> Wording:
+    def _learn_target(self, rows: Rows, encoding: Any, inputs: Any) -> Wording:
         texts = rows.y.tolist()
         vocabulary = learn_vocabulary(texts, self.target_tokens, self.n_subwords)
         return Wording.learn(texts, self._sizes(rows.X), vocabulary, rows.target_names)

@@ -6,6 +6,7 @@ import numpy as np
 
 from netwright import nn
 from netwright.nn.cells import CELLS
+from netwright.nn.noise import Noise
 from netwright.options import CellOptions, EncoderOptions, NetworkOptions, RecurrentOptions
 from netwright.options.network import InitName
 
@@ -50,12 +51,12 @@ def build_encoder(
     )
 
 
-def input_noise(settings: NetworkOptions) -> tuple[nn.Dropout | nn.GaussianNoise, ...]:
+def input_noise(settings: NetworkOptions) -> tuple[Noise, ...]:
     """The noise asked for on the encoder's inputs."""
     return nn.noise_layers(settings.input_noise, settings.input_dropout)
 
 
-def hidden_noise(settings: NetworkOptions) -> tuple[nn.Dropout | nn.GaussianNoise, ...]:
+def hidden_noise(settings: NetworkOptions) -> tuple[Noise, ...]:
     """The noise asked for on hidden units."""
     return nn.noise_layers(settings.hidden_noise, settings.dropout)
 

@@ -62,7 +62,7 @@ def make_folds(
     find_units: Callable[[Any, Indices | None], Indices],
     classes: Indices | None,
     rng: np.random.Generator,
-    least_rows: int,
+    least_rows: float,
     most_rows: int,
 ) -> Folds[Examples]:
     """The user's `validation` for all members, or else another share of `examples` for each.

@@ -11,7 +11,8 @@ from sklearn.utils import Tags
 
 from netwright.data.targets import Classes, Labels, Quantities, Target
 from netwright.estimators.answering import AnsweringEstimator
-from netwright.estimators.intervals import Calibration
+from netwright.estimators.fitting import Lesson
+from netwright.estimators.intervals import Calibration, calibrate, intervals
 from netwright.estimators.rows import Rows, weigh_classes
 from netwright.options import ClassOptions
 from netwright.training import Examples
@@ -45,7 +46,7 @@ class Classifier(ClassOptions, ClassifierMixin, AnsweringEstimator):
         assert not isinstance(self.target_, Quantities)
         return self.target_
 
-    def _learn_target(self, rows: Rows) -> Target:
+    def _learn_target(self, rows: Rows, encoding: Any, inputs: Any) -> Target:
         return (Classes if rows.y.ndim == 1 else Labels).learn(rows.y, rows.target_names)
 
     def _weights(self, rows: Rows, target: Target) -> NDArray[np.float64] | None:
@@ -71,7 +72,7 @@ class Regressor(RegressorMixin, AnsweringEstimator):
     def predict(self, X: Any) -> NDArray[np.float64]:
         """(rows,) for one target, or (rows, targets)."""
         numbers = self._predict_decoded(X)
-        return numbers[:, 0] if numbers.shape[1] == 1 else numbers
+        return self.target_.decide(numbers)
 
     def predict_interval(self, X: Any, level: float = 0.9) -> NDArray[np.float64]:
         """Lower and upper ends that hold the truth for about `level` of new rows.
@@ -84,24 +85,19 @@ class Regressor(RegressorMixin, AnsweringEstimator):
                 "Intervals are calibrated on validation rows, and this fit had none. Fit with "
                 "validation_fraction or, always so after a warm start, with X_val and y_val."
             )
-        ends = [c.interval(p, level) for c, p in zip(self.calibration_, numbers.T, strict=True)]
-        return ends[0] if len(ends) == 1 else np.stack(ends, axis=1)
+        return intervals(self.calibration_, numbers, level)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
 
-    def _learn_target(self, rows: Rows) -> Target:
+    def _learn_target(self, rows: Rows, encoding: Any, inputs: Any) -> Target:
         return Quantities.learn(rows.y, rows.target_names, scale=self.preset == "tuned")
 
-    def _after_fit(self, unseen: Sequence[Examples] | None, rows: Rows) -> None:
-        super()._after_fit(unseen, rows)
+    def _after_fit(self, unseen: Sequence[Examples] | None, lesson: Lesson) -> None:
+        super()._after_fit(unseen, lesson)
         self.calibration_ = None
         if self.validation_ is not None:
             _, y, predictions, weights = self.validation_
-            truth = y.astype(float).reshape(predictions.shape)
-            self.calibration_ = tuple(
-                Calibration.learn(*pair, weights)
-                for pair in zip(predictions.T, truth.T, strict=True)
-            )
+            self.calibration_ = calibrate(predictions, y, weights)

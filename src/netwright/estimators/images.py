@@ -14,10 +14,11 @@ from netwright.data.images import Images, as_images
 from netwright.data.pixels import ImageEncoding
 from netwright.data.targets import Target
 from netwright.estimators import encoders
+from netwright.estimators.fitting import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.heads import Classifier
 from netwright.estimators.recipes import images as recipes
-from netwright.estimators.supervised import SupervisedEstimator, Task
+from netwright.estimators.supervised import SupervisedEstimator
 from netwright.nn.image import Grid, grids
 from netwright.options import ImageOptions
 from netwright.options.images import as_counts

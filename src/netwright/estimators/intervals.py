@@ -1,7 +1,9 @@
 """Prediction intervals, calibrated on the errors in rows that the predictor did not train on."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,3 +57,15 @@ class Calibration:
         lower, upper = np.interp([(1 - level) / 2, (1 + level) / 2], LEVELS, self.quantiles)
         widths = np.interp(predictions, self.predictions, self.widths)
         return predictions[:, None] + widths[:, None] * np.array([min(lower, 0), max(upper, 0)])
+
+
+def calibrate(predictions: Floats, y: NDArray[Any], weights: Floats) -> tuple[Calibration, ...]:
+    """A calibration for each column of `predictions`."""
+    pairs = zip(predictions.T, y.astype(float).reshape(predictions.shape).T, strict=True)
+    return tuple(Calibration.learn(*pair, weights) for pair in pairs)
+
+
+def intervals(calibrations: Sequence[Calibration], predictions: Floats, level: float) -> Floats:
+    """(rows, 2) for one target, or (rows, targets, 2)."""
+    ends = [c.interval(p, level) for c, p in zip(calibrations, predictions.T, strict=True)]
+    return ends[0] if len(ends) == 1 else np.stack(ends, axis=1)

@@ -5,10 +5,7 @@ from typing import Any, Self
 
 import equinox as eqx
 import numpy as np
-import pandas as pd
 from jaxtyping import PyTree
-from numpy.typing import NDArray
-from sklearn.utils import Tags
 
 from netwright import nn
 from netwright.data.frames import Table, as_table
@@ -16,6 +13,7 @@ from netwright.data.schema import Schema
 from netwright.data.tables import PlainEncoding, ScaledEncoding
 from netwright.data.targets import Target
 from netwright.estimators.answering import AnsweringEstimator
+from netwright.estimators.columns import TakesTables
 from netwright.estimators.heads import Classifier, Regressor
 from netwright.estimators.recipes.tables import plain_table_recipe, tuned_table_recipe
 from netwright.options import MLPOptions
@@ -28,45 +26,17 @@ Encoding = ScaledEncoding | PlainEncoding
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TableEstimator(MLPOptions, AnsweringEstimator):
+class TableEstimator(MLPOptions, TakesTables, AnsweringEstimator):
     """The part of `MLPClassifier` and `MLPRegressor` that deals with the table."""
 
     _architecture = ("n_members", "hidden_layer_sizes")
     _encoding_options = ("categorical", "numeric")
 
-    @property
-    def columns_(self) -> pd.DataFrame:
-        """What was made of each column."""
-        return self.encoding_.schema.summary()
-
-    @property
-    def n_features_in_(self) -> int:
-        """The columns of the training table."""
-        return len(self.encoding_.schema.columns)
-
-    @property
-    def feature_names_in_(self) -> NDArray[Any]:
-        """The training table's column names, if it was a frame."""
-        schema = self.encoding_.schema
-        if not schema.named:
-            raise AttributeError("The training table had no column names.")
-        return np.array([column.name for column in schema.columns], object)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
-        return tags
-
     def _accept(self, X: Any) -> Table:
         return as_table(X)
 
     def _learn_schema(self, table: Table) -> Schema:
-        return Schema.learn(
-            table,
-            spot_row_numbers=self.preset == "tuned",
-            categorical=() if self.categorical is None else self.categorical,
-            numeric=() if self.numeric is None else self.numeric,
-        )
+        return Schema.learn(table, self, spot_row_numbers=self.preset == "tuned")
 
     def _content(self, X: Table) -> PyTree:
         raw = self._learn_schema(X).read(X)  # copies count as such even under different row ids
@@ -79,13 +49,8 @@ class TableEstimator(MLPOptions, AnsweringEstimator):
         return encoding, encoding(raw)
 
     def _encode(self, encoding: Encoding, X: Table) -> PyTree:
-        schema = encoding.schema
-        if not schema.matches_by_name(X) and X.shape[1] != len(schema.columns):
-            raise ValueError(
-                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{len(schema.columns)} features as input."
-            )
-        return encoding(schema.read(X))
+        encoding.schema.check_width(X, self)
+        return encoding(encoding.schema.read(X))
 
     def _check_parent(self, parent: Self) -> None:
         super()._check_parent(parent)

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from netwright import nn
+from netwright.estimators.fitting import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.searching import DecoderLoss
 from netwright.estimators.sequence_tasks import AMPLE_SECONDS, MOST_BYTES
-from netwright.estimators.supervised import Task
 from netwright.options import DecoderOptions
 from netwright.training import Examples
 from netwright.training.ragged import FINE_LADDER, Buckets, Ragged, bucket_lengths

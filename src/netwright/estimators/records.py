@@ -22,14 +22,18 @@ from netwright.data.roles import Roles
 from netwright.data.scaling import Knots, Scaler
 from netwright.data.schema import Schema
 from netwright.data.signals import SignalEncoding
+from netwright.data.table_vectors import TableVectors
 from netwright.data.tables import PlainEncoding, ScaledEncoding
 from netwright.data.targets import Classes, Labels, Quantities
 from netwright.data.tokens import Characters, Subwords, WordList
+from netwright.data.vectors import ImageVectors
 from netwright.data.wide import WideLayout
 from netwright.data.words import WordEncoding
+from netwright.estimators.axes import Axes
 from netwright.estimators.backtest import Extent
 from netwright.estimators.bands import Bands
 from netwright.estimators.intervals import Calibration
+from netwright.estimators.screening import Screen
 
 # These classes' names and fields are part of the file format.
 _CLASSES: Mapping[str, type] = {
@@ -42,6 +46,7 @@ _CLASSES: Mapping[str, type] = {
         *(SignalEncoding, WordEncoding, Characters, Subwords),
         *(LongLayout, TextLayout, WideLayout),
         *(WordList, Wording, PairLayout, ImageEncoding),
+        *(TableVectors, ImageVectors, Axes, Screen),
         *(Roles, Clock, CovariateEncoding, ForecastEncoding, Bands, Extent),
     )
 }

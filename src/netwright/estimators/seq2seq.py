@@ -17,9 +17,9 @@ from netwright.data.tokens import Vocabulary, spell
 from netwright.estimators import encoders, pair_tasks
 from netwright.estimators.alignments import TextAlignment
 from netwright.estimators.decoding import DecodingEstimator, build_decoder
+from netwright.estimators.fitting import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.recipes import decoding as recipes
-from netwright.estimators.supervised import Task
 from netwright.options import Seq2SeqOptions
 from netwright.training import Examples, Run
 from netwright.training.ragged import Ragged

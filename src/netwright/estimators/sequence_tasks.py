@@ -10,8 +10,8 @@ from jaxtyping import Array
 
 from netwright import nn
 from netwright.estimators.answering import Criterion, SupervisedLoss
+from netwright.estimators.fitting import Task
 from netwright.estimators.folds import Folds
-from netwright.estimators.supervised import Task
 from netwright.options import SequenceOptions
 from netwright.training import Batch, Examples, Losses
 from netwright.training.ragged import Buckets, Lengths, Pieces, bucket_lengths

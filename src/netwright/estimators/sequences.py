@@ -16,11 +16,11 @@ from netwright.data.targets import Target
 from netwright.data.words import WordEncoding
 from netwright.estimators import encoders, sequence_tasks
 from netwright.estimators.answering import AnsweringEstimator, criterion_for
+from netwright.estimators.fitting import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.heads import Classifier, Regressor
 from netwright.estimators.recipes import sequences as recipes
 from netwright.estimators.recipes.sequences import Encoding
-from netwright.estimators.supervised import Task
 from netwright.options import SequenceOptions
 from netwright.training import Examples, Run
 from netwright.training.predicting import mean_outputs

@@ -9,6 +9,7 @@ from netwright.nn.activations import ACTIVATIONS
 from netwright.nn.anatomy import Fixed, Role, Skeleton, stack, take_apart
 from netwright.nn.attention import SelfAttention, TransformerEncoder
 from netwright.nn.augmentation import Augmentation
+from netwright.nn.autoencoder import Autoencoder, Contraction, KLSparsity, L1Sparsity
 from netwright.nn.beam import beam_search
 from netwright.nn.causal_norms import CausalNorm
 from netwright.nn.cells import Cell, GRUCell, LSTMCell, RNNCell
@@ -23,7 +24,7 @@ from netwright.nn.language import LanguageNetwork
 from netwright.nn.losses import binary_cross_entropy, cross_entropy, squared_error
 from netwright.nn.memory import AdditiveScore, DotScore, Memory
 from netwright.nn.mlp import MLP
-from netwright.nn.noise import Dropout, GaussianNoise, noise_layers
+from netwright.nn.noise import Dropout, GaussianNoise, Masking, noise_layers
 from netwright.nn.norms import BatchNorm, GroupNorm, InstanceNorm, LayerNorm, make_norm
 from netwright.nn.recurrence import unroll, unroll_attending
 from netwright.nn.recurrent import Recurrent
@@ -36,10 +37,12 @@ __all__ = [
     "MLP",
     "AdditiveScore",
     "Augmentation",
+    "Autoencoder",
     "BatchNorm",
     "Bins",
     "CausalNorm",
     "Cell",
+    "Contraction",
     "Conv1D",
     "Conv2D",
     "ConvLayer",
@@ -58,9 +61,12 @@ __all__ = [
     "GroupNorm",
     "ImageNetwork",
     "InstanceNorm",
+    "KLSparsity",
+    "L1Sparsity",
     "LSTMCell",
     "LanguageNetwork",
     "LayerNorm",
+    "Masking",
     "Memory",
     "RNNCell",
     "Recurrent",

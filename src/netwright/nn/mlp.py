@@ -72,5 +72,19 @@ class MLP(eqx.Module):
         x = dense(self.layers[-1], x)
         return x.T if in_columns else x
 
+    def folded(self) -> Dense:
+        """The one layer that linear ones amount to: `W = W2 W1`; `b = W2 b1 + b2`."""
+        if len(self.layers) > 1 and (self.activation != "identity" or any(self.norms)):
+            raise ValueError("Layers fold into one only with activation='identity' and no norm.")
+        weight, bias = (
+            np.asarray(array, float) for array in (self.layers[0].weight, self.layers[0].bias)
+        )
+        if weight.ndim > 2:
+            raise ValueError("These are several members; fold each of members_.")
+        for layer in self.layers[1:]:
+            outer = np.asarray(layer.weight)
+            weight, bias = outer @ weight, outer @ bias + np.asarray(layer.bias)
+        return Dense(weight, bias)
+
     def _is_unit_wise(self) -> bool:
         return self.activation != "softmax" and all(norm is None for norm in self.norms)

@@ -46,7 +46,21 @@ class GaussianNoise(eqx.Module):
         return x + self.std.value * jax.random.normal(key, x.shape, x.dtype)
 
 
-Noise = Dropout | GaussianNoise
+class Masking(eqx.Module):
+    """Zero each unit with probability `rate`, and leave the rest as they are."""
+
+    rate: Fixed
+
+    def __init__(self, rate: float) -> None:
+        self.rate = Fixed(rate)
+
+    def __call__(self, x: Array, *, key: PRNGKeyArray | None = None) -> Array:
+        if key is None:
+            return x
+        return jnp.where(jax.random.bernoulli(key, self.rate.value, x.shape), 0, x)
+
+
+Noise = Dropout | GaussianNoise | Masking
 
 
 def noise_layers(

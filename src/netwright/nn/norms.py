@@ -83,8 +83,8 @@ class BatchNorm(eqx.Module):
 
     def __call__(self, x: Array, *, mask: Mask = None, key: PRNGKeyArray | None = None) -> Array:
         if key is None:
-            mean = per_channel(self.running.mean, x)
-            variance = per_channel(self.running.variance, x)
+            running = jax.lax.stop_gradient(self.running)  # a gradient would be taken for a report
+            mean, variance = per_channel(running.mean, x), per_channel(running.variance, x)
         else:
             mean, variance, count = _moments(x, mask, tuple(range(x.ndim - 1)))
             n = count.reshape(())

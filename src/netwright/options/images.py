@@ -36,9 +36,7 @@ class ImageOptions(NetworkOptions):
         super()._check()
         if self.channels is not None and not as_counts("channels", self.channels):
             raise ValueError("channels must name at least one layer.")
-        sides = () if self.image_size is None else as_counts("image_size", self.image_size)
-        if self.image_size is not None and not (0 < len(sides) <= 2 and max(sides) <= MOST_SIDE):
-            raise ValueError(f"image_size must be one or two numbers of up to {MOST_SIDE:,}.")
+        check_image_size(self.image_size)
         for name, strength in self._changes().items():
             if name not in get_args(Change):
                 choices = ", ".join(map(repr, get_args(Change)))
@@ -53,6 +51,13 @@ class ImageOptions(NetworkOptions):
         if isinstance(given, Mapping):
             return dict(given)
         return dict.fromkeys(given if isinstance(given, list | tuple | set) else [given])
+
+
+def check_image_size(size: object) -> None:
+    """Raise unless `size` is None, one side or two."""
+    sides = (1,) if size is None else as_counts("image_size", size)
+    if not (0 < len(sides) <= 2 and max(sides) <= MOST_SIDE):
+        raise ValueError(f"image_size must be one or two numbers of up to {MOST_SIDE:,}.")
 
 
 def as_counts(name: str, given: object) -> tuple[int, ...]:

@@ -11,7 +11,23 @@ ActivationName = Literal["relu", "tanh", "sigmoid", "identity", "silu", "gelu"]
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class MLPOptions(NetworkOptions):
+class ColumnOptions:
+    """How a table's columns are read.
+
+    Parameters
+    ----------
+    categorical
+        Columns to read as categories, whatever they look like.
+    numeric
+        Columns to read as numbers, even if they look like codes or identifiers.
+    """
+
+    categorical: Sequence[str | int] | None = None
+    numeric: Sequence[str | int] | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MLPOptions(ColumnOptions, NetworkOptions):
     """A multilayer perceptron on a table.
 
     Parameters
@@ -20,16 +36,10 @@ class MLPOptions(NetworkOptions):
         The units in each hidden layer.
     activation
         The hidden layers' activation.
-    categorical
-        Columns to read as categories, whatever they look like.
-    numeric
-        Columns to read as numbers, even if they look like codes or identifiers.
     """
 
     hidden_layer_sizes: Sequence[int] | int | None = None
     activation: ActivationName = "relu"
-    categorical: Sequence[str | int] | None = None
-    numeric: Sequence[str | int] | None = None
 
     def _widths(self) -> tuple[int, ...]:
         """The hidden layers' sizes, with a bare number read as one layer."""

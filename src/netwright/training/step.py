@@ -1,5 +1,6 @@
 """The compiled programs: many training steps in one call, and the loss over many batches."""
 
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,6 +19,8 @@ from netwright.training.feed import Chunk
 from netwright.training.keys import wrap_key
 
 OPTIMIZER_RATES = ("momentum", "beta1", "beta2")
+
+_LOOKING_UP = threading.Lock()
 
 
 class Batch(NamedTuple):
@@ -202,9 +205,14 @@ class Programs(NamedTuple):
     evaluate: Callable[..., tuple[PyTree, Array]]
 
 
-@lru_cache(maxsize=32)
 def programs(step: Step) -> Programs:
-    """The programs for `step`, shared by every run that has an equal one."""
+    """The programs for `step`, shared by every run that has an equal one, on any thread."""
+    with _LOOKING_UP:
+        return _programs(step)
+
+
+@lru_cache(maxsize=32)
+def _programs(step: Step) -> Programs:
     state, chunk = (WHOLE, SHARED_OUT), Chunk(SHARED_OUT, SHARED_OUT, WHOLE)
     return Programs(
         compiled(step.start),

@@ -11,6 +11,7 @@ from netwright.cli.arguments import (
     FileArguments,
     ImageArguments,
     ImageFileArguments,
+    ImagePlaceArguments,
     UseArguments,
 )
 from netwright.cli.jobs import supervised
@@ -70,7 +71,7 @@ def evaluate(model: ImageClassifier, file: Path, use: UseArguments, form: FileAr
     return supervised.scores(model, found.X[data.y.index.to_numpy()], data, "image")
 
 
-def read(file: Path, part: Part | None, given: ImageFileArguments | UseArguments) -> ImageSet:
+def read(file: Path, part: Part | None, given: ImagePlaceArguments | UseArguments) -> ImageSet:
     """The images, with a note on any that are passed over."""
     found = read_images(file, part, column=given.image, folder=given.images)
     if not found.has_table and (given.image or given.images):

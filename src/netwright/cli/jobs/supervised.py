@@ -13,7 +13,6 @@ from netwright.cli.terminal import counted, heading, listed, note, say
 from netwright.data.labelled import Labelled, match_labels
 from netwright.data.targets import Classes, Quantities
 from netwright.estimators.assessment import Assessment
-from netwright.estimators.heads import Regressor
 from netwright.estimators.supervised import SupervisedEstimator
 
 
@@ -75,7 +74,7 @@ def predictions(model: Any, X: Any, kept: pd.DataFrame, level: float | None) -> 
             return {prefix: columns[0]}
         return {f"{prefix}_{label}": column for label, column in zip(labels, columns, strict=True)}
 
-    if isinstance(model, Regressor):
+    if isinstance(target, Quantities):
         columns = named("prediction", model.predict(X))
         if level is not None:
             ends = model.predict_interval(X, level)

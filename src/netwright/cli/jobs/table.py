@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import pandas as pd
 
@@ -27,7 +28,6 @@ def fit(
     file: Path, output: Path, table: TableArguments, form: FileArguments, network: MLPArguments
 ) -> None:
     """Read, fit, score and save, and say what was done."""
-    parameters = asdict(network)
     with blaming(file):
         cells = read_cells(file)
         targets, dropped = find_columns(table.target, cells), find_columns(table.drop, cells)
@@ -37,8 +37,7 @@ def fit(
             raise ValueError(f"The target {min(clash)!r} cannot be dropped or held out by.")
         ignored = list(dict.fromkeys([*dropped, group] if group else dropped))
         inputs = cells.drop(columns=[*targets, *ignored])
-        for kind in ("categorical", "numeric"):
-            parameters[kind] = find_columns(parameters[kind] or (), inputs) or None
+        parameters = with_columns_found(network, inputs)
 
         as_typed = [*(parameters["categorical"] or ()), *(set(ignored) - {time})]
         data = split_targets(
@@ -63,7 +62,7 @@ def fit(
     # Saved first: nothing that goes wrong in printing may lose the model.
     result.model.reading_ = data.reading
     result.model.save(output)
-    _say_columns(result.model.columns_, ignored)
+    say_columns(result.model.columns_, ignored)
     say_training(result.model, perf_counter() - started)
     supervised.say_outcome(result, len(data.y), "row", output)
 
@@ -73,8 +72,7 @@ def predict(
 ) -> pd.DataFrame:
     """The kept columns and the predictions."""
     cells = read_cells(file)
-    inputs = _inputs(model, cells)
-    X, _ = type_columns(inputs, reading_for(model, inputs, form), stated_conventions(form))
+    X = typed_inputs(model, cells, form)
     return supervised.predictions(model, X, cells[find_columns(use.keep, cells)], use.level)
 
 
@@ -82,7 +80,7 @@ def evaluate(model: TableEstimator, file: Path, use: UseArguments, form: FileArg
     """The scores on the rows that have a target."""
     cells = read_cells(file)
     targets = supervised.target_columns(model, use.target, cells)
-    inputs = _inputs(model, cells.drop(columns=targets))
+    inputs = used_cells(model, cells.drop(columns=targets))
     data = split_targets(
         pd.concat([inputs, cells[targets]], axis="columns"),
         targets,
@@ -93,13 +91,28 @@ def evaluate(model: TableEstimator, file: Path, use: UseArguments, form: FileArg
     return supervised.scores(model, data.X, data, "row")
 
 
-def _inputs(model: TableEstimator, cells: pd.DataFrame) -> pd.DataFrame:
+def with_columns_found(network: Any, inputs: pd.DataFrame) -> dict[str, Any]:
+    """The estimator's parameters, with the columns that they declare as the file names them."""
+    kinds = ("categorical", "numeric")
+    return asdict(network) | {
+        k: find_columns(getattr(network, k) or (), inputs) or None for k in kinds
+    }
+
+
+def typed_inputs(model: Any, cells: pd.DataFrame, form: FileArguments) -> pd.DataFrame:
+    """The columns that the model uses, read as they were in training."""
+    inputs = used_cells(model, cells)
+    return type_columns(inputs, reading_for(model, inputs, form), stated_conventions(form))[0]
+
+
+def used_cells(model: Any, cells: pd.DataFrame) -> pd.DataFrame:
     """Only the columns that the model uses, so that no other can get in the way."""
     schema = model.encoding_.schema
     return cells[list(schema.locate(cells).values())] if schema.named else cells
 
 
-def _say_columns(columns: pd.DataFrame, ignored: list[str]) -> None:
+def say_columns(columns: pd.DataFrame, ignored: list[str]) -> None:
+    """Say what was made of each column."""
     numbers = columns.index[columns["kind"] == "number"]
     rows = [[str(name), *rest] for name, rest in columns.drop(numbers).iterrows()]
     rows += [[name, "left out", "as asked"] for name in ignored]

@@ -1,0 +1,76 @@
+"""The commands for finding a table's strange rows."""
+
+from pathlib import Path
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+
+from netwright.cli.arguments import AnomalyArguments, DropArguments, FileArguments, UseArguments
+from netwright.cli.jobs import supervised, table, unlabelled
+from netwright.cli.paths import blaming
+from netwright.cli.results import Scores, say_training
+from netwright.cli.tables import find_columns
+from netwright.cli.terminal import heading, note, say_table
+from netwright.data.cells import Conventions
+from netwright.data.delimited import read_cells
+from netwright.data.reader import Reading, type_columns
+from netwright.estimators import AnomalyDetector
+
+OPTIONS = ("keep", "target")
+N_SHOWN, N_BLAMED = 5, 3
+
+
+def fit(
+    file: Path, output: Path, given: DropArguments, form: FileArguments, network: AnomalyArguments
+) -> None:
+    """Read, fit and save, and show the strangest rows."""
+    with blaming(file):
+        cells = read_cells(file)
+        ignored = find_columns(given.drop, cells)
+        X, reading, parameters = unlabelled.read(file, cells, ignored, form, network)
+        started = perf_counter()
+        model = AnomalyDetector(**parameters).fit(X)
+
+    model.reading_ = reading
+    model.save(output)
+    table.say_columns(model.columns_, ignored)
+    say_training(model, perf_counter() - started)
+    scores = model.score_samples(X)
+    heading(f"Flagged {(scores < model.offset_).sum():,} rows, by --contamination. The strangest:")
+    worst = np.argsort(scores)[:N_SHOWN]
+    lines = [["row", "score", "columns most to blame"]]
+    for row, (_, shares) in zip(worst, model.column_shares(X.iloc[worst]).iterrows(), strict=True):
+        blamed = (f"{name} {share:.0%}" for name, share in shares.nlargest(N_BLAMED).items())
+        lines.append([f"{row + 1:,}", f"{scores[row]:,.1f}", ", ".join(blamed)])
+    say_table(lines, ">><")
+    heading(f"Saved {output}.")
+
+
+def predict(
+    model: AnomalyDetector, file: Path, use: UseArguments, form: FileArguments
+) -> pd.DataFrame:
+    """The kept columns, each row's score and flag, and the columns most to blame."""
+    cells = read_cells(file)
+    X = table.typed_inputs(model, cells, form)
+    scores, shares = model.score_samples(X), model.column_shares(X)
+    columns = {"score": scores, "anomaly": (scores < model.offset_).astype(int)}
+    order = np.argsort(-shares.to_numpy(), axis=1, kind="stable")[:, :N_BLAMED]
+    for rank, places in enumerate(order.T, 1):
+        columns[f"column_{rank}"] = shares.columns[places]
+        columns[f"share_{rank}"] = shares.to_numpy()[np.arange(len(X)), places].round(3)
+    return supervised.beside(cells[find_columns(use.keep, cells)], columns)
+
+
+def evaluate(model: AnomalyDetector, file: Path, use: UseArguments, form: FileArguments) -> Scores:
+    """How well the known anomalies are found."""
+    cells = read_cells(file)
+    if len(targets := find_columns(use.target, cells)) != 1:
+        raise ValueError("Say with --target which column marks the anomalies.")
+    if model.encoding_.schema.named and targets[0] in table.used_cells(model, cells):
+        raise ValueError(f"The model was trained on {targets[0]!r}; fit it again with --drop.")
+    y = type_columns(cells[targets], Reading(), Conventions())[0].iloc[:, 0].dropna()
+    if len(y) < len(cells):
+        note(f"Left out {len(cells) - len(y):,} rows for lack of a label.")
+    X = table.typed_inputs(model, cells.drop(columns=targets), form).loc[y.index]
+    return Scores(model.evaluate(X, y), len(y), "row", "chance")
