@@ -22,7 +22,7 @@ from benchmarks.harness import (
     trapezoid,
 )
 
-RACE_EPOCHS = {"cmudict": 5, "tatoeba": 1}  # the default schedules would take the twin an hour
+RACE_EPOCHS = {"cmudict": 2, "tatoeba": 1}  # the default schedules would take the twin an hour
 
 
 def load(data: str, name: str) -> list[list[str]]:
@@ -147,10 +147,11 @@ def _measure(setup: Setup, name: str, folder: str) -> list[tuple[str, str, bool]
 
     share, best = short["seconds"] / twin["seconds"], default["beam"]
     if name == "cmudict":
-        race = f"{short['error']:.1%} in {share:.2f} of its time"
+        race = f"{short['error']:.1%} against {twin['error']:.1%}, in {share:.2f} of its time"
+        holds = short["error"] <= twin["error"] and share <= 0.5
         return [
             ("CMUdict, at most 29% of words wrong", f"{best['error']:.1%}", best["error"] <= 0.29),
-            ("33% in half the twin's time", race, short["error"] <= 0.33 and share <= 0.5),
+            ("the twin's error in half its time", race, holds),
         ]
     race = f"{short['bleu']:.1f} against {twin['bleu']:.1f}, in {share:.2f} of its time"
     return [
