@@ -73,15 +73,22 @@ def test_all_components_give_a_raw_table_back():
 @pytest.mark.parametrize("model", [PCA(2), Autoencoder(1, random_state=0)], ids=["pca", "deep"])
 def test_gaps_are_filled_from_the_other_columns(model):
     X = parts(300, 1)[0].dropna()
-    filled = model.fit(parts(600)[0]).reconstruct(X.assign(area=np.nan, grade=None))
+    filled = model.fit(parts(600)[0]).reconstruct(X.assign(area=np.nan, grade=np.nan))
     assert np.abs(filled.area - X.area).mean() < 0.25 * X.area.std()
     assert (filled.grade == X.grade).mean() > 0.9
 
 
 def test_images_come_back_in_their_shape_and_units(tmp_path):
     images = RNG.integers(256, size=(5, 6, 4, 3), dtype=np.uint8)
-    for X in (images, images[..., 0], images[..., :1], images / 255, images - 500.0):
-        assert_allclose(PCA().fit(X).reconstruct(X), X, atol=1e-3)
+    for X in (
+        images,
+        images[..., 0],
+        images[..., :1],
+        images / 255,
+        images - 500.0,
+        images.astype(np.uint16) * 257,
+    ):
+        assert_allclose(PCA().fit(X).reconstruct(X), X, atol=1e-5 * abs(X).max())
     paths = [tmp_path / f"{n}.png" for n in range(5)]
     for image, path in zip(images, paths, strict=True):
         Image.fromarray(image).save(path)
@@ -172,7 +179,7 @@ def test_negative_tiny_and_constant_columns_come_back():
     t = RNG.uniform(-5, 5, 400)
     X = np.c_[t, -t, 1e-12 * t, 1e9 + t, np.full(400, 0.1)]
     errors = Autoencoder(1, random_state=0).fit(X).reconstruct(X) - X
-    assert (abs(errors).max(0) < [0.1, 0.1, 1e-13, 0.1, 0.01]).all()
+    assert (abs(errors).max(0) < [0.1, 0.1, 1e-13, 0.1, 1e-12]).all()
 
 
 @pytest.mark.parametrize(("kind", "amount"), [("gaussian", 0.25), ("masking", 0.3)])
@@ -183,6 +190,21 @@ def test_denoising_cleans_images(kind, amount):
     model = Autoencoder(80, corruption=amount, corruption_kind=kind, max_epochs=60, random_state=0)
     cleaned = model.fit(DIGITS[:1500]).reconstruct(noisy)
     assert np.mean((cleaned - clean) ** 2) < 0.5 * np.mean((noisy - clean) ** 2)
+
+
+def test_a_short_code_learns_to_denoise_too():
+    model = Autoencoder(
+        40, corruption=0.5, corruption_kind="masking", max_epochs=30, random_state=0
+    )
+    masked = DIGITS[1500:] * (RNG.random(DIGITS[1500:].shape) > 0.5)
+    fits = model.fit(DIGITS[:1500]), PCA(40).fit(DIGITS[:1500])
+    ours, of_pca = (np.mean((fit.reconstruct(masked) - DIGITS[1500:]) ** 2) for fit in fits)
+    assert ours < 0.5 * of_pca
+
+
+def test_validation_rows_reach_no_starting_weight():
+    model = Autoencoder(150, max_epochs=1, learning_rate=1e-9).fit(RNG.normal(size=(200, 300)))
+    assert model.history_.validation_loss[1] > 4 * model.history_.train_loss[1]
 
 
 def test_each_penalty_does_what_it_is_for():
@@ -207,6 +229,7 @@ def test_each_penalty_does_what_it_is_for():
         (Autoencoder(corruption_kind="masking"), "no effect without corruption"),
         (Autoencoder(sparsity=1, code_activation="relu"), "between 0 and 1"),
         (Autoencoder(sparsity=1, sparsity_kind="l1", sparsity_target=0.1), "without KL"),
+        (Autoencoder(preset="plain", dropout=0.5), "no effect without hidden_layer_sizes"),
         (Autoencoder(n_members=2), "n_members must be 1"),
     ],
 )

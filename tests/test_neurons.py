@@ -42,6 +42,10 @@ def test_the_two_kinds_of_inhibition():
     assert (absolute(1, 1, 1), absolute(1, 0, 1), absolute(1, 0, 0)) == (0, 0, 1)
 
 
+def test_a_sum_that_reaches_the_threshold_on_paper_fires():
+    assert ThresholdNetwork([([0.1, 0.7], 0.8)])(1, 1) == 1
+
+
 def test_every_function_of_three_inputs_and_104_in_one_unit():
     inputs, n_single = np.array(list(product((0, 1), repeat=3))), 0
     small_units = product(range(-2, 3), range(-2, 3), range(-2, 3), range(-4, 6))

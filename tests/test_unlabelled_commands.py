@@ -85,5 +85,10 @@ def test_models_from_python(run, refusal):
     )
     (pca := netwright.PCA(2).fit(X)).save("pca.nw")
     assert_allclose(frame(run("predict pca.nw new.csv")), pca.transform(X))
+    X.to_csv("marked.csv", index=False, na_rep="?")
+    assert_allclose(
+        frame(run("predict pca.nw marked.csv --fill-gaps")).age,
+        X.age.fillna(pca.reconstruct(X).age),
+    )
     netwright.Perceptron().fit(*two_clouds(20)).save("unit.nw")
     assert "used from Python" in refusal("predict unit.nw new.csv")

@@ -248,7 +248,7 @@ class UseArguments:
     reconstruct
         In place of codes, write the rows or images that they give back.
     fill_gaps
-        In place of codes, write the table with only its gaps reconstructed.
+        In place of codes, write the table with its gaps filled and its other values kept.
     future
         For a forecast, a file with the known-future columns over the horizon.
     origins

@@ -16,10 +16,10 @@ from netwright.data.images import MOST_COLOURS
 
 @dataclass(frozen=True, eq=False)
 class Pictures:
-    """Images, the value of white in them, and any columns that name them."""
+    """Images, the values of black and white in them, and any columns that name them."""
 
     pixels: NDArray[Any]
-    white: float
+    span: tuple[float, float]
     names: pd.DataFrame
 
     def packed(self, output: Path | None) -> bytes:
@@ -34,6 +34,6 @@ class Pictures:
             for row, values in enumerate(self.pixels):
                 stems = (PureWindowsPath(name).stem for name in self.names.iloc[row])
                 with archive.open("_".join([f"{row + 1:06}", *stems]) + ".png", "w") as file:
-                    shades = (values * (255 / self.white)).clip(0, 255).round().astype(np.uint8)
+                    shades = np.interp(values, self.span, (0, 255)).round().astype(np.uint8)
                     Image.fromarray(shades).save(file, "PNG")
         return packed.getvalue()

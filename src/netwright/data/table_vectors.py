@@ -44,7 +44,7 @@ class TableVectors:
     schema: Schema
     levels: tuple[NDArray[np.int32], ...]  # for each category, the codes that have an indicator
     offset: NDArray[np.float64]
-    scale: NDArray[np.float64]
+    scale: NDArray[np.float64]  # 0 for a constant, which goes in as 0 and comes back exactly
     is_bounded: bool = False  # by 0 and 1
 
     @staticmethod
@@ -78,9 +78,8 @@ class TableVectors:
     def standardizing(self, unscaled: Vectors) -> "TableVectors":
         """The encoding that gives these rows' numbers a mean of 0 and a variance of 1."""
         numbers = pd.DataFrame(unscaled[:, : len(self.schema.sources)], copy=False)
-        mean = numbers.mean().fillna(0)
-        spread = numbers.std(ddof=0).where(numbers.min() < numbers.max(), mean.abs().clip(lower=1))
-        return self._with_units(mean, spread)
+        spread = numbers.std(ddof=0).where(numbers.min() < numbers.max(), 0)
+        return self._with_units(numbers.mean().fillna(0), spread)
 
     def spanning(self, low: float, high: float) -> "TableVectors":
         """The encoding that brings numbers in this range to between 0 and 1."""
@@ -91,8 +90,9 @@ class TableVectors:
 
     def scaled(self, unscaled: Vectors) -> Vectors:
         """Vectors in the table's units, in those of this encoding."""
-        is_identity = not self.offset.any() and (self.scale == 1).all()
-        return unscaled if is_identity else (unscaled - self.offset) / self.scale
+        if not self.offset.any() and (self.scale == 1).all():
+            return unscaled
+        return (unscaled - self.offset) / np.where(self.scale > 0, self.scale, np.inf)
 
     def restore(self, vectors: Vectors, like: Table | None = None) -> Table:
         """The rows that `vectors` stand for, with each category's likeliest level.
@@ -177,4 +177,5 @@ def _typed_like(column: pd.Series, given: pd.Series) -> pd.Series:
         own = {level_text(level): level for level in given.cat.categories}
         column = column.map(lambda level: own.get(level, level))
         return column.astype(given.dtype if column.isin(own.values()).all() else "category")
-    return pd.to_numeric(column, "coerce") if given.dtype.kind in "iuf" else column
+    numbers = pd.to_numeric(column, "coerce")
+    return numbers if given.dtype.kind in "iuf" and numbers.notna().all() else column

@@ -13,8 +13,8 @@ from scipy import sparse
 
 from netwright.data.columns import Number
 from netwright.data.frames import Table, as_table, is_frame
-from netwright.data.images import Images, as_images
-from netwright.data.pixels import ImageEncoding
+from netwright.data.images import Images, as_images, outline
+from netwright.data.pixels import WHITES, ImageEncoding
 from netwright.data.schema import Schema
 from netwright.data.table_vectors import TableVectors, Vectors, for_vectors
 from netwright.options import CodeOptions
@@ -30,6 +30,7 @@ class ImageVectors:
 
     pixels: ImageEncoding
     scale: float
+    unit: float  # the training images' values for one of the encoded pixels'
 
     @property
     def width(self) -> int:
@@ -41,6 +42,11 @@ class ImageVectors:
         """Whether the vectors, like the pixels of a file, lie between 0 and 1."""
         return not self.pixels.is_numbers or self.pixels.white == 1
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """The values of black and white in a restored image."""
+        return (0, self.pixels.white * self.unit) if self.is_bounded else self.pixels.extent
+
     def __call__(self, images: Images) -> Vectors:
         return self.scaled(self.pixels(images))
 
@@ -50,7 +56,9 @@ class ImageVectors:
 
     def restore(self, vectors: Vectors, like: Images | None = None) -> NDArray[np.float32]:
         """(images, height, width), with the channels last if there are several."""
-        images = (vectors * self.scale).astype(np.float32).reshape(-1, *self.pixels.shape)
+        images = (
+            (vectors * (self.scale * self.unit)).astype(np.float32).reshape(-1, *self.pixels.shape)
+        )
         return images[..., 0] if self.pixels.channels == 1 else images
 
 
@@ -82,7 +90,8 @@ def learn_vectors(
         scale = frame.spread[0]
         if tuned and frame.is_numbers and frame.white != 1:
             scale = max(map(abs, frame.extent))
-        images = ImageVectors(frame, float(scale) if for_network else 1.0)
+        unit = WHITES.get(outline(X[0]).dtype, 255) / 255
+        images = ImageVectors(frame, float(scale) if for_network else 1 / unit, unit)
         return images, images.scaled(pixels)
 
     forbid(options, "image_size", because="on a table")

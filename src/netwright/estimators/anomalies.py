@@ -117,11 +117,11 @@ class AnomalyDetector(AnomalyOptions, TakesTables, OutlierMixin, UnsupervisedEst
         schema = for_vectors(schema, RECURRING_PARTS.__contains__)
         encoding, unscaled = TableVectors.learn(schema, X, with_others=True)
         encoding, n_numbers = encoding.standardizing(unscaled), len(schema.sources)
-        numbers, levels = np.hsplit(unscaled, [n_numbers])
-        is_constant = ~(np.fmin.reduce(numbers) < np.fmax.reduce(numbers))
-        shares = (np.nansum(levels, 0) + 0.5) / (len(levels) + 1)
-        factors = np.r_[np.where(is_constant, CONSTANT_SPREAD, 1), (-np.log(shares)) ** -0.5]
-        encoding = replace(encoding, scale=encoding.scale * factors)
+        of_constants = CONSTANT_SPREAD * np.maximum(abs(encoding.offset), 1)
+        scale = np.where(encoding.scale > 0, encoding.scale, of_constants)
+        shares = (np.nansum(unscaled[:, n_numbers:], 0) + 0.5) / (len(unscaled) + 1)
+        scale[n_numbers:] = (-np.log(shares)) ** -0.5
+        encoding = replace(encoding, scale=scale)
         return encoding, encoding.scaled(unscaled)
 
     def _encode(self, encoding: TableVectors, X: Table) -> Vectors:

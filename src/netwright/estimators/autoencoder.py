@@ -79,9 +79,7 @@ class Autoencoder(AutoencoderOptions, Coder, UnsupervisedEstimator):
         return in_float32(vectors.encode(encoding, X, self))
 
     def _learn_target(self, rows: Rows, encoding: Encoding, x: Vectors) -> Axes:
-        if x.shape[1] > MOST_EXACT_WIDTH:
-            x = sample_rows(x, MOST_EXACT_WIDTH)
-        return Axes.learn(x, min(self.n_components or recipes.n_components(x.shape[1]), *x.shape))
+        return _axes_of(x, self.n_components or recipes.n_components(x.shape[1]))
 
     def _example_data(self, x: Vectors, rows: Rows, target: Axes) -> tuple[PyTree, Any]:
         return (x,), rows.weights
@@ -96,7 +94,8 @@ class Autoencoder(AutoencoderOptions, Coder, UnsupervisedEstimator):
         assert settings.code_activation
         network = nn.Autoencoder(
             *build_halves(settings, encoding.width, settings.n_components, rng),
-            noise=(*_corruption(settings), *encoders.input_noise(settings)),
+            noise=encoders.input_noise(settings),
+            corruption=_corruption(settings),
             penalties=_penalties(settings),
             code_activation=settings.code_activation,
             output_activation=settings.output_activation or "identity",
@@ -106,13 +105,27 @@ class Autoencoder(AutoencoderOptions, Coder, UnsupervisedEstimator):
         network = encoders.with_given_weights(settings, network)
         return network.tied() if settings.tied else network
 
+    def _primed(self, network: nn.Autoencoder, training: Examples) -> nn.Autoencoder:
+        if network.shortcut is None or training.rows is None:
+            return network
+        # The axes of all rows would fit the validation rows too well for any epoch to improve on.
+        shortcut = np.zeros_like(network.shortcut)
+        components = _axes_of(training.data[0][training.rows], len(shortcut)).components
+        shortcut[: len(components)] = components
+        return eqx.tree_at(lambda network: network.shortcut, network, shortcut)
+
     def _task(self, settings: Self, folds: Folds[Examples], network: Any, target: Axes) -> Task:
         return Task(folds, ReconstructionLoss(), positions=None if settings._has_kl else 1)
 
 
-def _corruption(settings: AutoencoderOptions) -> tuple[nn.GaussianNoise | nn.Masking, ...]:
+def _axes_of(x: Vectors, n_components: int) -> Axes:
+    x = sample_rows(x, MOST_EXACT_WIDTH) if x.shape[1] > MOST_EXACT_WIDTH else x
+    return Axes.learn(x, min(n_components, *x.shape))
+
+
+def _corruption(settings: AutoencoderOptions) -> nn.GaussianNoise | nn.Masking | None:
     kind = nn.Masking if settings.corruption_kind == "masking" else nn.GaussianNoise
-    return () if settings.corruption is None else (kind(settings.corruption),)
+    return None if settings.corruption is None else kind(settings.corruption)
 
 
 def _penalties(settings: AutoencoderOptions) -> tuple[Penalty, ...]:

@@ -91,9 +91,11 @@ class Bagging(Ensemble):
         rows = lesson.rows
         totals, counts = np.zeros((len(rows.y), len(self.target_.baseline))), np.zeros(len(rows.y))
         for member, is_new in zip(self.estimators_, draws == 0, strict=True):
+            may_train = np.ones(len(is_new), bool)
             if member.validation_ is not None and lesson.validation is None:  # they chose its epoch
-                is_new &= ~np.isin(rows.positions, member.validation_.rows)
-            if len(new := np.flatnonzero(is_new)):
+                may_train = ~np.isin(rows.positions, member.validation_.rows)
+            # A member that drew none of the rows that it may train on took them all.
+            if len(new := np.flatnonzero(is_new & may_train)) and not is_new[may_train].all():
                 inputs = jax.tree.map(itemgetter(new), lesson.inputs)
                 totals[new] += self._ballots(member._outputs(member.members_, inputs))
                 counts[new] += 1

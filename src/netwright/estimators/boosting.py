@@ -44,6 +44,8 @@ class Boosting(Ensemble):
     def _check(self) -> None:
         super()._check()
         check_value("learning_rate", self.learning_rate, POSITIVE)
+        if self.estimator.batch_size == 1:
+            raise ValueError("Boosting weighs the rows within a batch; raise batch_size.")
 
     def _fit_members(self, lesson: Lesson, rng: np.random.Generator) -> None:
         if isinstance(lesson.target, Labels):

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import jax
 import numpy as np
@@ -63,6 +63,7 @@ class Ensemble(MetaEstimatorMixin, Model):
     random_state: Any = None
 
     _saved = (*Model._saved, "calibration_")
+    _networks_in_a_member: ClassVar[int | None] = 1
 
     def fit(
         self,
@@ -146,7 +147,7 @@ class Ensemble(MetaEstimatorMixin, Model):
         self.estimator._check()
 
     def _new_member(self, rng: np.random.Generator) -> AnsweringEstimator:
-        n_members = self.estimator.n_members or 1
+        n_members = self.estimator.n_members or self._networks_in_a_member
         return clone(self.estimator).set_params(random_state=draw_seed(rng), n_members=n_members)
 
     def _answers(self, inputs: PyTree) -> Floats:

@@ -102,7 +102,10 @@ class RowEstimator(NetworkEstimator):
             folds = replace(folds, training=[_drawn(part, lesson.draws) for part in folds.training])
         settings = self._settle(defaults, start.seed, folds)
 
-        networks = [self._build(settings, encoding, target, rng) for _ in folds.training]
+        networks = [
+            self._primed(self._build(settings, encoding, target, rng), part)
+            for part in folds.training
+        ]
         task = self._task(settings, folds, networks[0], target)
         run = self._train(
             settings,
@@ -151,6 +154,10 @@ class RowEstimator(NetworkEstimator):
     @abstractmethod
     def _task(self, settings: Self, folds: Folds[Examples], network: Any, target: Any) -> Task:
         """How to train on `folds`."""
+
+    def _primed(self, network: Any, training: Examples) -> Any:
+        """An untrained member, with any weights that start from its own training examples."""
+        return network
 
     def _content(self, X: Any) -> PyTree:
         """Accepted inputs as arrays in which copies of an example are equal."""

@@ -158,7 +158,7 @@ class ThresholdNetwork(_Circuit):
     def _fires(self, x: Bits) -> NDArray[np.bool_]:
         h, places = np.unique(x, axis=0, return_inverse=True)
         for weights, thresholds in self.layers:
-            h = h.astype(float) @ weights.T >= thresholds
+            h = h.astype(float) @ weights.T >= thresholds - 1e-12  # 0.1 + 0.7 reaches 0.8
         return h[places, 0]
 
 

@@ -16,6 +16,10 @@ from netwright.options.checks import SHARE, Range, check_value
 from netwright.training.loop import draw_seed
 
 
+class _Refits(Bagging):
+    _networks_in_a_member = None  # as many as in a fit of its own
+
+
 def bias_variance(
     estimator: AnsweringEstimator,
     X: Any,
@@ -45,7 +49,7 @@ def bias_variance(
     check_value("holdout", holdout, SHARE)
     if (param_name is None) != (len(param_range) == 0):
         raise ValueError("param_name and param_range must be given together.")
-    bag = Bagging(
+    bag = _Refits(
         clone(estimator), n_estimators=n_fits, n_jobs=n_jobs, random_state=draw_seed(random_state)
     )
     bag._check()

@@ -21,7 +21,8 @@ class Autoencoder(eqx.Module):
 
     encoder: MLP
     decoder: MLP
-    noise: tuple[Noise, ...] = ()  # on the inputs
+    noise: tuple[Noise, ...] = ()  # on the inputs, in training
+    corruption: Noise | None = None  # the same, but to be undone, and so in validation too
     penalties: tuple["Penalty", ...] = ()
     centre: Fixed | None = None  # taken off the inputs, and added to the outputs
     shortcut: Float[Array, "components inputs"] | None = None  # a linear path beside both halves
@@ -59,7 +60,10 @@ class Autoencoder(eqx.Module):
         """`|x - r|^2` over the values that are not NaN, plus the penalties."""
         is_gap, keys = jnp.isnan(x), subkeys(key)
         x = jnp.where(is_gap, 0 if self.centre is None else self.centre.value[None], x)
-        h = self.encode(with_noise(self.noise, x, next(keys)), mask=mask, key=next(keys))
+        seen, own_key = x, next(keys)
+        if self.corruption is not None:
+            seen = self.corruption(x, key=jax.random.key(0) if own_key is None else own_key)
+        h = self.encode(with_noise(self.noise, seen, next(keys)), mask=mask, key=next(keys))
         errors = jnp.where(is_gap, 0, self.decode(h, mask=mask, key=next(keys)) - x)
         return sum((penalty(self, x, h, mask) for penalty in self.penalties), (errors**2).sum(1))
 

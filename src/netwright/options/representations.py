@@ -88,6 +88,10 @@ class AutoencoderOptions(CodeOptions, MLPOptions):
     def _has_kl(self) -> bool:
         return bool(self.sparsity) and self.sparsity_kind == "kl"
 
+    @property
+    def _is_shallow_by_default(self) -> bool:
+        return self.preset == "plain" or self.activation == "identity"
+
     def _check(self) -> None:
         super()._check()
         self._check_code()
@@ -106,6 +110,8 @@ class AutoencoderOptions(CodeOptions, MLPOptions):
             forbid(self, "sparsity_target", because="without KL sparsity")
         if self._has_kl and self.code_activation not in (None, "sigmoid"):
             raise ValueError("KL sparsity needs a code between 0 and 1: code_activation='sigmoid'.")
+        if self.hidden_layer_sizes is None and self._is_shallow_by_default:
+            forbid(self, "dropout", "hidden_noise", "norm", because="without hidden_layer_sizes")
         if self.preset == "tuned":
             forbid(self, "output_activation", because="on the tuned preset's centred values")
         if self.n_members not in (None, 1):

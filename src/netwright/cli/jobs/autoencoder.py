@@ -19,6 +19,7 @@ from netwright.cli.pictures import Pictures
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns
 from netwright.cli.terminal import counted, say
+from netwright.data.cells import MISSING_MARKS
 from netwright.data.delimited import read_cells
 from netwright.data.image_files import is_collection
 from netwright.data.vectors import ImageVectors
@@ -85,9 +86,12 @@ def predict(
         return supervised.beside(kept, dict(codes))
     rebuilt = model.reconstruct(X)
     if isinstance(model.encoding_, ImageVectors):
-        return Pictures(rebuilt, model.encoding_.pixels.white, kept)
+        return Pictures(rebuilt, model.encoding_.span, kept)
     if use.fill_gaps:
-        rebuilt = X.where(X.notna(), rebuilt)
+        numbers = X[[name for name, column in rebuilt.items() if column.dtype.kind in "bfM"]]
+        is_marked = numbers.astype(str).apply(lambda cells: cells.str.lower().isin(MISSING_MARKS))
+        is_gap = X.isna() | is_marked.reindex(columns=X.columns, fill_value=False)
+        rebuilt = X.astype(object).mask(is_gap, rebuilt).infer_objects()
     return cells.assign(**dict(rebuilt.items()))
 
 

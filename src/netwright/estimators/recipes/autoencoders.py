@@ -25,7 +25,7 @@ def autoencoder_recipe(options: AutoencoderOptions, n_rows: int, width: int) -> 
     size = options.n_components or n_components(width)
     widths: tuple[int, ...] = (256, 128) if width >= WIDE else (96, 64)
     widths = tuple(max(units, size) for units in widths)
-    if options.preset == "plain" or options.activation == "identity":
+    if options._is_shallow_by_default:
         widths = ()
     is_deep = bool(widths if options.hidden_layer_sizes is None else options._widths())
     is_linear = options.preset == "tuned" and is_deep and not options.sparsity
