@@ -25,6 +25,8 @@ def bag_fits(library: str) -> Turns:
     """Ten networks of one shape, for the same number of Adam steps, on all cores."""
     warnings.simplefilter("ignore")  # scikit-learn warns that the epochs ran out
     X, X_test, y, y_test = _load("digits")
+    n_rows = len(y) - len(y) % BATCH_SIZE  # the peer fails on a short batch with no drawn row
+    X, y = X[:n_rows], y[:n_rows]
     shape = {"hidden_layer_sizes": (WIDTH,), "batch_size": BATCH_SIZE}
     if library == "netwright":
         from netwright import Bagging, MLPClassifier

@@ -163,7 +163,10 @@ def run_classes(setup: Setup) -> bool:
         given = {"data": str(setup.data), "name": name}
         peer = once(torch_classifier, setup.torch_python, KEEP_MEMORY, **given)
         runs = {"PyTorch": peer}
-        for label, budget in {"defaults": None, "in half its time": 0.47 * peer["seconds"]}.items():
+        for label, budget in {
+            "defaults": None,
+            "in half its time": 0.5 * peer["seconds"] - 2,
+        }.items():
             seeds = SEEDS if name == "mnist" else SEEDS[:1]
             fits = [once(netwright_classifier, seed=s, max_time=budget, **given) for s in seeds]
             runs[f"netwright, {label}"] = {n: fmean(fit[n] for fit in fits) for n in fits[0]}

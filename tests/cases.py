@@ -194,6 +194,10 @@ class Case:
         return {"X_val": X, "y_val": y} if self.has_targets else {"X_val": X}
 
 
+def _probabilities(model, X):
+    return model.predict_proba(X)
+
+
 def _log_loss(model, X, y):
     probabilities = model.predict_proba(X)[np.arange(len(y)), np.searchsorted(model.classes_, y)]
     return -np.log(probabilities).mean()
@@ -369,7 +373,7 @@ CASES = [
     Case(
         Boosting,
         classes_of_customers,
-        Boosting.predict_proba,
+        _probabilities,
         None,
         None,
         good_score=0.8,

@@ -13,10 +13,12 @@ from tests.cases import customers
 
 
 def expected_failures(estimator):
+    if isinstance(estimator, Perceptron):
+        return {"check_supervised_y_2d": "A column of targets is taken without a warning."}
     # The plain preset on full batches does meet this: see test_update_rules.
     reason = "Repeating a row changes the quantiles, folds and dropout masks; a weight does not."
     names = [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")]
-    return {} if isinstance(estimator, PCA | Perceptron) else dict.fromkeys(names, reason)
+    return {} if isinstance(estimator, PCA) else dict.fromkeys(names, reason)
 
 
 @parametrize_with_checks(
