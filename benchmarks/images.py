@@ -163,11 +163,12 @@ def run_classes(setup: Setup) -> bool:
         given = {"data": str(setup.data), "name": name}
         peer = once(torch_classifier, setup.torch_python, KEEP_MEMORY, **given)
         runs = {"PyTorch": peer}
+        hurried = min(0.47 * peer["seconds"], peer["seconds"] / 2 - 2)  # a fit runs over a little
         for label, budget in {
             "defaults": None,
-            "in half its time": 0.5 * peer["seconds"] - 2,
+            "in half its time": hurried,
         }.items():
-            seeds = SEEDS if name == "mnist" else SEEDS[:1]
+            seeds = SEEDS if name == "mnist" or budget is None else SEEDS[:1]
             fits = [once(netwright_classifier, seed=s, max_time=budget, **given) for s in seeds]
             runs[f"netwright, {label}"] = {n: fmean(fit[n] for fit in fits) for n in fits[0]}
         cells = "{accuracy:.4f}|{seconds:.1f} s|{predict:.3f} s|{peak_mb:.0f} MB"
