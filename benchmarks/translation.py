@@ -18,11 +18,16 @@ from benchmarks.harness import (
     once,
     print_table,
     print_verdict,
+    seconds_to_goal,
     timed,
     trapezoid,
 )
 
-RACE_EPOCHS = {"cmudict": 2, "tatoeba": 1}  # the default schedules would take the twin an hour
+GOAL = 0.33  # of words wrong
+RACE_EPOCHS = range(2, 7)
+SHARE_OF_TIME = 0.48  # of the twin's, as `max_time`; a fit ends a little after it
+
+Verdict = tuple[str, str, bool]
 
 
 def load(data: str, name: str) -> list[list[str]]:
@@ -84,6 +89,7 @@ def torch_twin(path: str) -> Turns:
     settings = job["settings"]
     X, y = list(map(torch.tensor, job["X"])), [torch.tensor([*row, END]) for row in job.pop("y")]
     began, model = perf_counter(), Translator(job["n_symbols"], settings)
+    model.start_as_tuned(torch.cat(y).bincount(minlength=job["n_symbols"][1]))
     rate, n_epochs = settings["learning_rate"], settings["max_epochs"]
     optimizer = torch.optim.AdamW(
         model.parameters(),
@@ -125,44 +131,77 @@ def _of_one_length(sources: list[Any], order: Any, size: int) -> list[list[int]]
     return [rows[at : at + size] for rows in groups.values() for at in range(0, len(rows), size)]
 
 
-def _measure(setup: Setup, name: str, folder: str) -> list[tuple[str, str, bool]]:
-    path, given = str(Path(folder, f"{name}.json")), {"data": str(setup.data), "name": name}
-    n_epochs = RACE_EPOCHS[name]
-    default = once(netwright_model, options={}, **given)
-    with Contender(netwright_model, options={"max_epochs": n_epochs}, **given) as model:
-        short = model.turn()
+def _with_twin(setup: Setup, name: str, **options: Any) -> tuple[Figures, Figures]:
+    """netwright's figures, and those of a twin with the settings that it chose."""
+    given = {"data": str(setup.data), "name": name, "options": options}
+    with TemporaryDirectory() as folder, Contender(netwright_model, **given) as model:
+        own, path = model.turn(), str(Path(folder, "job.json"))
         model.turn(path)
         twin = once(torch_twin, setup.torch_python, KEEP_MEMORY, path=path)
-        twin = model.turn(twin.pop("outputs")) | twin
-    runs = {
-        "netwright, defaults": default | default["beam"],
-        "the same, greedy": default,
-        f"netwright, max_epochs={n_epochs}, greedy": short,
-        "its PyTorch twin, greedy": twin,
-    }
+        return own, model.turn(twin.pop("outputs")) | twin
+
+
+def _alone(setup: Setup, name: str, **options: Any) -> Figures:
+    return once(netwright_model, data=str(setup.data), name=name, options=options)
+
+
+def _print_runs(title: str, runs: dict[str, Figures]) -> None:
     cells = "{error:.1%}|{bleu:.1f}|{seconds:.0f} s|{peak_mb:.0f} MB"
     rows = [[label, *cells.format(**run).split("|")] for label, run in runs.items()]
-    print_table(name, ["", "not exactly right", "BLEU", "cold fit", "memory"], rows)
-    print(f"\nThe test part's beam search takes {default['decoding']:.1f} s, compiling included.\n")
+    print_table(
+        title, ["greedy unless marked", "not exactly right", "BLEU", "cold fit", "memory"], rows
+    )
+    print()
 
-    share, best = short["seconds"] / twin["seconds"], default["beam"]
-    if name == "cmudict":
-        race = f"{short['error']:.1%} against {twin['error']:.1%}, in {share:.2f} of its time"
-        holds = short["error"] <= twin["error"] and share <= 0.5
-        return [
-            ("CMUdict, at most 29% of words wrong", f"{best['error']:.1%}", best["error"] <= 0.29),
-            ("the twin's error in half its time", race, holds),
-        ]
-    race = f"{short['bleu']:.1f} against {twin['bleu']:.1f}, in {share:.2f} of its time"
+
+def _default_runs(default: Figures) -> dict[str, Figures]:
+    beam = f"netwright, defaults, with its beam ({default['decoding']:.1f} s to decode)"
+    return {beam: default | default["beam"], "netwright, defaults": default}
+
+
+def _cmudict(setup: Setup) -> list[Verdict]:
+    default = _alone(setup, "cmudict")
+    _print_runs("CMUdict", _default_runs(default))
+    error = default["beam"]["error"]
+    return [("CMUdict, at most 29% of words wrong", f"{error:.1%}", error <= 0.29)]
+
+
+def _cmudict_race(setup: Setup) -> list[Verdict]:
+    """Fresh fits of more and more epochs, until both sides reach the goal."""
+    runs, attempts = {}, ([], [])
+    for n_epochs in RACE_EPOCHS:
+        pair = _with_twin(setup, "cmudict", max_epochs=n_epochs)
+        for label, run, earlier in zip(("netwright", "its twin"), pair, attempts, strict=True):
+            runs[f"{label}, {n_epochs} epochs"] = run
+            if not earlier or earlier[-1]["error"] > GOAL:
+                earlier.append(run)
+        if max(run["error"] for run in pair) <= GOAL:
+            break
+    _print_runs("CMUdict, the race", runs)
+    own, twin = (seconds_to_goal(side, "error", GOAL) for side in attempts)
+    holds = own < np.inf and own <= twin / 2
+    return [(f"{GOAL:.0%} in half the twin's time", f"{own:.0f} s against {twin:.0f} s", holds)]
+
+
+def _tatoeba(setup: Setup) -> list[Verdict]:
+    default, twin = _with_twin(setup, "tatoeba")
+    hurried = _alone(setup, "tatoeba", max_time=SHARE_OF_TIME * twin["seconds"])
+    _print_runs(
+        "Tatoeba", _default_runs(default) | {"its twin": twin, "netwright, hurried": hurried}
+    )
+    bleu, share = default["beam"]["bleu"], hurried["seconds"] / twin["seconds"]
+    race = f"{hurried['bleu']:.1f} against {twin['bleu']:.1f}, in {share:.2f} of its time"
     return [
-        ("Tatoeba, BLEU at least 30", f"{best['bleu']:.1f}", best["bleu"] >= 30),
-        ("the twin's BLEU in half its time", race, short["bleu"] >= twin["bleu"] and share <= 0.5),
+        ("Tatoeba, BLEU at least 30", f"{bleu:.1f}", bleu >= 30),
+        (
+            "the twin's BLEU in half its time",
+            race,
+            hurried["bleu"] >= twin["bleu"] and share <= 0.5,
+        ),
     ]
 
 
 def run(setup: Setup) -> bool:
-    outcomes = []
-    with TemporaryDirectory() as folder:
-        for name in setup.chosen(["cmudict", "tatoeba"]):
-            outcomes += [print_verdict(*verdict) for verdict in _measure(setup, name, folder)]
+    parts = {"cmudict": _cmudict, "cmudict-race": _cmudict_race, "tatoeba": _tatoeba}
+    outcomes = [print_verdict(*each) for name in setup.chosen(parts) for each in parts[name](setup)]
     return all(outcomes)

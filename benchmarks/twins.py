@@ -35,6 +35,22 @@ class Translator(nn.Module):
         for embedding in (self.source, self.target):
             nn.init.normal_(embedding.weight, std=0.3)
 
+    @torch.no_grad()
+    def start_as_tuned(self, counts: Any) -> None:
+        """netwright's starting weights, for GRUs and for target tokens with these counts."""
+        for name, array in self.named_parameters():
+            if "weight_hh" in name or "weight_ih" in name:
+                scheme = nn.init.orthogonal_ if "_hh" in name else nn.init.xavier_normal_
+                for gate in array.chunk(3):
+                    scheme(gate)
+            elif "bias" in name:
+                array.zero_()
+                if "bias_ih" in name:
+                    array.chunk(3)[1].fill_(1)  # PyTorch's z is the share of the state that stays
+            elif not name.startswith(("source", "target")):
+                nn.init.xavier_normal_(array)
+        self.head.bias.copy_(((counts + 1) / (counts + 1).sum()).log())
+
     def forward(self, sources: Any, targets: Any) -> Any:
         """The logits of each target token. Both are shaped (time, batch)."""
         memory, state = self._begin(sources)

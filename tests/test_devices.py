@@ -11,7 +11,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from netwright import Captioner, LanguageModel, MLPRegressor, Seq2Seq, SequenceRegressor, nn
+from netwright.estimators import pair_tasks
 from netwright.training import devices, loop
+from netwright.training.ragged import rows_in_batch
 from tests.cases import customers, reversals, rows_of_bars, sentences, signals
 
 NOISY = {
@@ -44,6 +46,17 @@ def test_two_devices_give_the_result_of_one(model, data, keywords, monkeypatch):
     for name, array in arrays.items():
         assert_allclose(split_arrays[name], array, atol=1e-4, err_msg=name)
         assert len(split_arrays[name].devices()) == 1
+
+
+def test_a_thinned_batch_need_not_divide_among_the_devices(monkeypatch):
+    monkeypatch.setattr(pair_tasks, "LONG", 0.8)
+    X, losses = ["abcabcabc", "cbacbacba"] * 30, []
+    assert rows_in_batch(32, 10, 8) == 25
+    for count in (1, 2):
+        monkeypatch.setattr(loop.Devices, "worth_using", lambda *_, n=count: devices.Devices(n))
+        model = Seq2Seq(hidden_size=8, max_epochs=2, dropout=0, random_state=0)
+        losses.append(model.fit(X, X).history_.train_loss)
+    assert_allclose(*losses, rtol=1e-4)
 
 
 def test_split_fits_on_several_threads_finish(monkeypatch):

@@ -168,7 +168,7 @@ def test_unseen_words_do_not_crash_it(kind):
     assert set(written) <= set("".join(X))
 
 
-def test_buckets_hold_every_pair_with_little_padding(monkeypatch):
+def test_buckets_hold_every_pair_with_little_padding_and_bounded_batches(monkeypatch):
     rng, seen = np.random.default_rng(0), []
     X = ["a" * n for n in rng.geometric(0.1, 20_000)]
 
@@ -185,6 +185,7 @@ def test_buckets_hold_every_pair_with_little_padding(monkeypatch):
         rows += batches[batches >= 0].tolist()
         for windows, lengths in examples.data:
             assert lengths[batches[batches >= 0]].max() <= windows.length
+        assert batches.shape[1] * examples.data[1][0].length <= 64 * 45  # twice the mean target
         n_steps += batches.size * examples.data[0][0].length
     assert_array_equal(np.sort(rows), np.arange(20_000))
     assert n_steps < 1.6 * sum(map(len, X))

@@ -1,5 +1,7 @@
 """`SequenceClassifier` and `SequenceRegressor`."""
 
+import itertools
+
 import jax
 import numpy as np
 import pandas as pd
@@ -159,6 +161,19 @@ def test_buckets_hold_each_sequence_whole_and_once(lengths, batch_size, compile_
         assert sizes[rows[rows >= 0]].max() <= windows.length
         seen += list(rows[rows >= 0])
     assert sorted(seen) == list(range(len(lengths)))
+
+
+@given(LENGTHS, st.integers(1, 6), st.integers(0, 200))
+def test_no_other_buckets_take_fewer_steps(lengths, batch_size, compile_steps):
+    lengths, ladder = np.array(lengths), np.array([3, 5, 8, 13, 21, 10**4])
+
+    def steps(ends):
+        counts = np.bincount(np.searchsorted(ends, lengths), minlength=len(ends))
+        return (-(-counts // batch_size) * batch_size * ends + compile_steps * (counts > 0)).sum()
+
+    choices = [ladder[[*used, True]] for used in itertools.product([False, True], repeat=5)]
+    found = bucket_lengths(lengths, batch_size, compile_steps, ladder=ladder)
+    assert steps(np.array(found)) == min(map(steps, choices))
 
 
 def test_a_few_long_sequences_do_not_make_the_rest_pay():

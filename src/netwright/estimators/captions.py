@@ -73,5 +73,5 @@ class Captioner(CaptionOptions, DecodingEstimator, ImageEstimator):
         return encoders.with_given_weights(settings, nn.EncoderDecoder(encoder, decoder))
 
     def _task(self, settings: Self, folds: Folds[Examples], network: Any, target: Wording) -> Task:
-        task = pair_tasks.in_buckets(settings, folds, network)
+        task = pair_tasks.in_buckets(settings, folds, network, may_thin=self._thins_long_batches)
         return task._replace(positions=positions_in(folds.training[0].data[0]))

@@ -107,6 +107,10 @@ class DecodingEstimator(DecoderOptions, SupervisedEstimator):
     def _block_size(self) -> int:
         """The most inputs to search for at a time."""
 
+    @property
+    def _thins_long_batches(self) -> bool:
+        return self.preset == "tuned" and self.batch_size is None
+
     def _identities(self, X: Any, inputs: PyTree) -> Indices:
         """A number for each row, counted in order of first sight, that its copies share."""
         return copy_units(inputs, pattern_count=np.inf)

@@ -1,8 +1,9 @@
 """How an encoder-decoder's examples are arranged in batches."""
 
-from functools import partial
+import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from netwright import nn
 from netwright.estimators.fitting import Task
@@ -11,34 +12,55 @@ from netwright.estimators.searching import DecoderLoss
 from netwright.estimators.sequence_tasks import AMPLE_SECONDS, MOST_BYTES
 from netwright.options import DecoderOptions
 from netwright.training import Examples
-from netwright.training.ragged import FINE_LADDER, Buckets, Ragged, bucket_lengths
+from netwright.training.ragged import FINE_LADDER, Buckets, Ragged, bucket_lengths, rows_in_batch
+from netwright.training.sources import Source
 
-COMPILE_WORK = 2e11  # weights times steps that could be trained on while one program compiles
+COMPILE_WORK = 1e11  # weights times steps that could be trained on while one program compiles
+LONG = 2  # times the mean length
+
+Lengths = NDArray[np.int32]  # (sides, examples); the targets' are last
 
 
 def in_buckets(
-    settings: DecoderOptions, folds: Folds[Examples], network: nn.EncoderDecoder
+    settings: DecoderOptions, folds: Folds[Examples], network: nn.EncoderDecoder, *, may_thin: bool
 ) -> Task:
-    """Batches whose targets, and sources if they are texts, are of like lengths."""
-    given = [folds.training[0]]
-    if folds.validation is not None and folds.fraction is None:
-        given.append(folds.validation[0])
-    lengths = np.hstack([[x.lengths for x in part.data if isinstance(x, Ragged)] for part in given])
+    """Batches whose targets, and sources if they are texts, are of like lengths.
+
+    If it `may_thin` them, batches of long texts have fewer rows.
+    """
+    lengths = _lengths(folds.training)
     batch_size = len(folds.training[0])
     if settings.batch_size != "full":
         batch_size = min(batch_size, settings.batch_size or batch_size)
-    _check_memory(network.decoder, lengths, batch_size)
-
-    # One measure orders the examples: the longer side, with each side in units of its own mean.
-    n_steps = float(lengths[-1].mean())
-    proportions = np.maximum(lengths.mean(1), 1) / n_steps
-    sizes = np.ceil((lengths / proportions[:, None]).max(0) - 1e-6).astype(np.int32)
-    n_passes = (settings.max_epochs or 1) * len(folds.training)
+    full_length = math.ceil(LONG * lengths.mean(1).max()) if may_thin else None
     haste = max(1, AMPLE_SECONDS / (settings.max_time or AMPLE_SECONDS))
-    compile_steps = haste * COMPILE_WORK / (n_passes * _step_work(network))
+    compile_steps = haste * COMPILE_WORK / ((settings.max_epochs or 1) * _step_work(network))
+
+    def arranged(parts: list[Examples]) -> list[Source]:
+        _check_memory(network.decoder, parts[0], batch_size, full_length)
+        shapes = _shapes(_lengths(parts), batch_size, compile_steps)
+        return [Buckets(part, shapes, full_length) for part in parts]
+
+    # The few validation rows get shapes of their own, and so far fewer programs.
+    validation = arranged(folds.validation) if folds.validation else None
+    buckets = Folds(arranged(folds.training), validation)
+    return Task(buckets, DecoderLoss(), float(lengths[-1].mean()))
+
+
+def _lengths(parts: list[Examples]) -> Lengths:
+    return np.hstack([_all_lengths(part)[:, part.positions()] for part in parts])
+
+
+def _all_lengths(examples: Examples) -> Lengths:
+    return np.array([side.lengths for side in examples.data if isinstance(side, Ragged)])
+
+
+def _shapes(lengths: Lengths, batch_size: int, compile_steps: float) -> list[list[int]]:
+    """One measure orders the examples: the longer side, with each side in units of its own mean."""
+    proportions = np.maximum(lengths.mean(1), 1) / lengths[-1].mean()
+    sizes = np.ceil((lengths / proportions[:, None]).max(0) - 1e-6).astype(np.int32)
     ends = bucket_lengths(sizes, batch_size, compile_steps, ladder=FINE_LADDER)
-    shapes = [np.maximum(lengths[:, sizes <= end].max(1), 1).tolist() for end in ends]
-    return Task(folds.arranged(partial(Buckets, lengths=shapes)), DecoderLoss(), n_steps)
+    return [np.maximum(lengths[:, sizes <= end].max(1), 1).tolist() for end in ends]
 
 
 def _step_work(network: nn.EncoderDecoder) -> int:
@@ -47,9 +69,13 @@ def _step_work(network: nn.EncoderDecoder) -> int:
     return 100_000 + 16 * decoder.cell.hidden_size**2 + decoder.head.weight.size
 
 
-def _check_memory(decoder: nn.Decoder, lengths: np.ndarray, batch_size: int) -> None:
+def _check_memory(
+    decoder: nn.Decoder, examples: Examples, batch_size: int, full_length: int | None
+) -> None:
     """Refuse a batch whose values, kept for the backward pass, would fill a usual machine."""
+    lengths = _all_lengths(examples)
     longest = lengths.max(1).astype(float)
+    batch_size = rows_in_batch(batch_size, int(longest.max()), full_length)
     per_step = 24 * decoder.cell.hidden_size + 3 * len(decoder.head.bias) + 8 * longest[0]
     if (needed := 4 * batch_size * longest.max() * per_step) > MOST_BYTES:
         raise ValueError(

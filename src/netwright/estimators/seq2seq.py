@@ -112,7 +112,7 @@ class Seq2Seq(Seq2SeqOptions, DecodingEstimator):
         return encoders.with_given_weights(settings, nn.EncoderDecoder(encoder, decoder))
 
     def _task(self, settings: Self, folds: Folds[Examples], network: Any, target: Wording) -> Task:
-        return pair_tasks.in_buckets(settings, folds, network)
+        return pair_tasks.in_buckets(settings, folds, network, may_thin=self._thins_long_batches)
 
     def _keep_run(self, run: Run, settings: Self) -> None:
         super()._keep_run(run, settings)

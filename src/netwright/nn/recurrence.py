@@ -5,6 +5,7 @@ memory traffic. Here the backward loop only passes the error on; what it leaves 
 output then meets that layer's inputs, over many steps, in one matrix product.
 """
 
+import math
 from typing import Any
 
 import jax
@@ -85,7 +86,7 @@ def _backward(kept: Any, errors: Any) -> tuple[Cell, State, Array, None, Memory 
     cell, mask, memory, weights, states, inputs, outputs = kept
     d_hs, d_weights, d_last = errors
     n_steps, batch_size, _ = mask.shape
-    block = max(n for n in range(1, 2 + BLOCK_ROWS // batch_size) if n_steps % n == 0)
+    block = _steps_in_block(n_steps, batch_size)
     n_context = 0 if memory is None else memory.values.shape[-1]
     size = cell.hidden_size + n_context  # of the inputs that depend on the state
     recurrent = [layer.weight[:, :size] for layer in cell.layers]
@@ -146,6 +147,12 @@ def _backward(kept: Any, errors: Any) -> tuple[Cell, State, Array, None, Memory 
         )
         d_memory = Memory(*d_scoring, jnp.einsum("tbqp,tbqw->bpw", *pair), None)  # type: ignore
     return d_cell, d_state, d_xs.reshape(n_steps, batch_size, -1), None, d_memory, None
+
+
+def _steps_in_block(n_steps: int, batch_size: int) -> int:
+    """The divisor of `n_steps` that comes nearest to BLOCK_ROWS."""
+    divisors = (n for n in range(1, n_steps + 1) if n_steps % n == 0)
+    return min(divisors, key=lambda n: abs(math.log(n * batch_size / BLOCK_ROWS)))
 
 
 def _through_attention(

@@ -62,7 +62,9 @@ class Feed:
         assert self._current is not None
         examples, all_rows = self._current
         leaves, structure = jax.tree.flatten(examples.data)
-        batch_bytes = self._batch_size * (4 + example_bytes(leaves))
+        if short := -all_rows.shape[1] % self._n_devices:
+            all_rows = np.pad(all_rows, ((0, 0), (0, short)), constant_values=-1)
+        batch_bytes = all_rows.shape[1] * (4 + example_bytes(leaves))
         capacity = max(1, min(self._n_devices * CHUNK_BYTES // batch_bytes, CHUNK_STEPS))
         rows, rest = np.split(all_rows, [min(most_steps, capacity)])
         real = rows >= 0
@@ -81,7 +83,7 @@ class Feed:
         return chunk, before
 
     def _gather(self, name: object, leaf: Any, rows: NDArray[np.intp], capacity: int) -> Any:
-        share = self._batch_size // self._n_devices
+        share = rows.shape[1] // self._n_devices
         shape = (self._n_devices * capacity, share, *leaf.shape[1:])
         buffer = self._buffer(name, shape, jax.dtypes.canonicalize_dtype(leaf.dtype))
         for device in range(self._n_devices):

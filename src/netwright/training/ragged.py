@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,8 @@ from numpy.typing import NDArray
 from netwright.training.sources import Batches, Examples, Pass, Source, Windows
 
 LADDER = np.unique(np.outer([8, 12], 2 ** np.arange(24)))  # the lengths that a bucket may have
-FINE_LADDER = np.unique(np.outer([4, 5, 6, 7], 2 ** np.arange(24)))
+FINE_LADDER = np.unique(np.outer(np.arange(1, 16), 2 ** np.arange(24)))
+FEWEST_ROWS = 8  # in a batch of long sequences
 RUNS_PER_PASS, LONGEST_RUN = 32, 8  # a run of batches from one bucket takes one call
 
 Lengths = NDArray[np.int32]
@@ -75,24 +75,20 @@ def n_parts(lengths: Lengths, length: int) -> NDArray[np.intp]:
 def bucket_lengths(
     lengths: Lengths, batch_size: int, compile_steps: float, *, ladder: NDArray[Any] = LADDER
 ) -> list[int]:
-    """The lengths to pad to. Each costs a compile, so it must spare `compile_steps` of padding."""
-    buckets = dict(
-        zip(*np.unique(ladder[ladder.searchsorted(lengths)], return_counts=True), strict=True)
-    )
+    """The lengths to pad to, for the fewest steps in all if each one adds `compile_steps`."""
+    ends, counts = np.unique(ladder[ladder.searchsorted(lengths)], return_counts=True)
+    n_below = np.append(0, counts.cumsum())
+    plans: list[tuple[float, list[int]]] = [(0, [])]  # the best for the first so many ends
+    for end, n_up_to in zip(ends.tolist(), n_below[1:], strict=True):
+        n_batches = -((n_below[: len(plans)] - n_up_to) // batch_size)
+        costs = [cost for cost, _ in plans] + n_batches * batch_size * end + compile_steps
+        plans.append((costs.min(), [*plans[costs.argmin()][1], end]))
+    return plans[-1][1]
 
-    def work(length: int, count: int) -> int:
-        return length * batch_size * -(-count // batch_size)
 
-    def merging_cost(short: int, long: int) -> int:
-        apart = work(short, buckets[short]) + work(long, buckets[long])
-        return work(long, buckets[short] + buckets[long]) - apart
-
-    while len(buckets) > 1:
-        short, long = min(pairwise(buckets), key=lambda pair: merging_cost(*pair))
-        if merging_cost(short, long) > compile_steps:
-            break
-        buckets[long] += buckets.pop(short)
-    return list(map(int, buckets))
+def rows_in_batch(usual: int, length: int, full_length: int | None) -> int:
+    """Past `full_length` a batch has fewer rows, so that it needs no more memory."""
+    return min(usual, max(FEWEST_ROWS, usual * (full_length or length) // length))
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +107,7 @@ class Buckets(_OfSequences):
     """
 
     lengths: Sequence[int] | Sequence[Sequence[int]]
+    full_length: int | None = None  # see `rows_in_batch`
 
     def __len__(self) -> int:
         return len(self.examples)
@@ -123,8 +120,11 @@ class Buckets(_OfSequences):
         places = np.max([ends.searchsorted(part.lengths[rows]) for ends, part in pairs], 0)
         runs: list[Batches] = []
         for place, shape in enumerate(shapes.tolist()):
+            its_pass = how._replace(
+                batch_size=rows_in_batch(how.batch_size, max(shape), self.full_length)
+            )
             data = tuple(x.padded(shape.pop(0)) if isinstance(x, Ragged) else x for x in parts)
-            runs += Examples(data, self.examples.weights, rows[places == place]).batches(how)
+            runs += Examples(data, self.examples.weights, rows[places == place]).batches(its_pass)
         if how.rng is None or len(runs) == 1:
             return runs
         size = int(np.clip(len(rows) // (how.batch_size * RUNS_PER_PASS), 1, LONGEST_RUN))
