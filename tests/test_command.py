@@ -148,6 +148,11 @@ def test_holding_out_by_time_or_group(run):
         ("fit table all.csv --target value -o all.csv", "is an input of this command"),
         ("fit table all.csv --target value -o no/model.nw", "There is no folder no"),
         (f"fit table all.csv --target value --drop band --learning-rate 1e6 {QUICK}", "diverged"),
+        ("fit table all.csv --target value --checkpoint all.csv", "all.csv is a file"),
+        ("fit table all.csv --target value --checkpoint m -o m", "a file of its own"),
+        ("fit table all.csv --target value -o " + "m" * 300, "too long"),
+        ("fit table all.csv --target [/bold]", "no column '[/bold]'"),
+        ("fit image . -o all.csv", "is an input of this command"),
         ("predict all.csv all.csv", "all.csv is not a netwright model"),
     ],
 )
@@ -158,6 +163,31 @@ def test_a_mistake_gets_one_line(run, capsys, line, message):
     assert stop.value.code == 1
     assert message in error
     assert [path.name for path in Path().iterdir()] == ["all.csv"]
+
+
+def test_an_image_is_never_replaced(refusal, run):
+    Path("cat.JPG").write_bytes(b"a photo")
+    assert "is an image" in refusal("fit image all.csv -o cat.JPG")
+    assert Path("cat.JPG").read_bytes() == b"a photo"
+
+
+def test_the_seed_that_is_shown_repeats_the_score(run):
+    line = "fit table all.csv --target value --drop band --n-members 2 --hidden-layer-sizes 16"
+    first = run(line)
+    again = run(line, *re.search(r"--random-state \d+", first)[0].split())
+    assert re.findall(r"rmse.*", first) == re.findall(r"rmse.*", again) != []
+
+
+def test_held_out_rows_that_cannot_be_scored_do_not_lose_the_model(monkeypatch):
+    def refuse(*_):
+        raise ValueError("Too long.")
+
+    monkeypatch.setattr(netwright.MLPRegressor, "evaluate", refuse)
+    (X, y), model = customers(400), netwright.MLPRegressor(n_members=2, hidden_layer_sizes=16)
+    with pytest.warns(UserWarning, match="could not be scored.*Too long"):
+        result = fit_and_assess(model, X, y.to_frame())
+    assert (result.scores, result.n_fitted) == (None, 320)
+    assert result.model.score(X, y) > 0.8
 
 
 def test_help_imports_nothing_heavy():

@@ -75,6 +75,18 @@ def test_a_row_predicts_alike_alone_and_among_many(case, data):
         assert_allclose(case.outputs(model, X[-1:].iloc[:, ::-1]), last, atol=1e-5)
 
 
+def test_a_fit_that_fails_at_its_very_end_leaves_the_earlier_one(case, data, monkeypatch):
+    def interrupt(self, value):
+        raise KeyboardInterrupt
+
+    model = case.make().fit(*data)
+    before = case.outputs(model, data[0])
+    monkeypatch.setattr(type(model), "reading_", property(fset=interrupt), raising=False)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*case.data(300, 1))
+    assert_array_equal(case.outputs(model, data[0]), before)
+
+
 def test_a_saved_model_predicts_the_same_bits_in_a_new_process(case, data, tmp_path):
     model = case.make().fit(*data)
     model.save(tmp_path / "model.nw")

@@ -71,7 +71,7 @@ def test_resuming_from_a_saved_state_equals_the_whole_run():
     assert resumed.history.iloc[:, :4].equals(whole.history.iloc[:, :4])
 
 
-def test_an_interrupted_run_resumes_from_its_last_whole_epoch(monkeypatch, ctrl_c):
+def test_an_interrupted_run_resumes_from_its_last_step(monkeypatch, ctrl_c):
     def interrupting(done):
         if done == (2 + 32 / 100) / 6:
             ctrl_c()
@@ -88,7 +88,7 @@ def test_an_interrupted_run_resumes_from_its_last_whole_epoch(monkeypatch, ctrl_
 
 def test_a_budget_ends_the_run_and_its_schedule(monkeypatch):
     ticks = iter(np.arange(0, 1000, 0.001))
-    for target in ("pace", "loop"):
+    for target in ("pace", "loop", "epochs"):
         monkeypatch.setattr(f"netwright.training.{target}.perf_counter", lambda: next(ticks))
     run = train(
         module(), noisy_loss, DATA, options(max_epochs=10**6, max_time=1, schedule="linear")

@@ -1,6 +1,12 @@
+import itertools
 import json
 import os
 import pickle
+import re
+import subprocess
+import sys
+import tracemalloc
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +22,13 @@ from netwright.estimators import model_file
 from netwright.estimators.records import from_record, to_record
 
 SAMPLE = Path(__file__).parent / "samples" / "MLPRegressor.nw"
+SAMPLES = sorted(SAMPLE.parent.glob("*.nw"))
 
 
-def rewritten(path, change):
+def rewritten(path, change, sample=SAMPLE):
     """The sample with its metadata changed, under a checksum that fits."""
-    tensors = safetensors.numpy.load_file(SAMPLE)
-    with safetensors.safe_open(SAMPLE, "numpy") as file:
+    tensors = safetensors.numpy.load_file(sample)
+    with safetensors.safe_open(sample, "numpy") as file:
         metadata = file.metadata()
     metadata |= change(metadata)
     metadata["sha256"] = model_file._checksum(metadata["model"], tensors)
@@ -66,6 +73,51 @@ def test_only_known_classes_and_fitting_arrays_are_built(tmp_path, old, new):
     path = rewritten(tmp_path / "model.nw", lambda m: {"model": m["model"].replace(old, new)})
     with pytest.raises(ModelFileError, match="do not fit together"):
         netwright.load(path)
+
+
+def loads_within_memory(path):
+    tracemalloc.start()
+    try:
+        with suppress(ModelFileError):
+            netwright.load(path)
+        return tracemalloc.get_traced_memory()[1] < 50 * 2**20
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.stem)
+def test_no_size_in_the_metadata_can_fill_the_memory(tmp_path, sample):
+    with safetensors.safe_open(sample, "numpy") as file:
+        model = file.metadata()["model"]
+    sizes = re.finditer(r'(?:"(\w+)"(?:[:,]\{"tuple":\[|:|,)|(<U))(\d+)\b(?!\.)', model)
+    last_of_each = {found[1] or found[2]: found.span(3) for found in sizes}
+    assert last_of_each
+    for (name, (start, end)), size in itertools.product(last_of_each.items(), (19_000, 10**8)):
+        changed = {"model": f"{model[:start]}{size}{model[end:]}"}
+        assert loads_within_memory(rewritten(tmp_path / "m", lambda _, c=changed: c, sample)), name
+
+
+@given(st.data())
+def test_any_value_in_the_metadata_gives_a_model_or_our_error(tmp_path_factory, data):
+    def change(metadata):
+        atoms = list(re.finditer(r'"[^"]*"|[\w.+-]+', model := metadata["model"]))
+        start, end = data.draw(st.sampled_from(atoms)).span()
+        return {
+            "model": model[:start] + json.dumps(data.draw(ATOMS | st.lists(ATOMS))) + model[end:]
+        }
+
+    path = tmp_path_factory.mktemp("changed") / "model.nw"
+    assert loads_within_memory(rewritten(path, change, data.draw(st.sampled_from(SAMPLES))))
+
+
+def test_a_kill_during_a_write_leaves_the_earlier_file(tmp_path):
+    (tmp_path / "model.nw").write_bytes(b"earlier")
+    script = (
+        "import os; from netwright.files import write_atomically;"
+        "os.fsync = lambda _: os._exit(9); write_atomically('model.nw', b'later')"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=False).returncode == 9
+    assert (tmp_path / "model.nw").read_bytes() == b"earlier"
 
 
 def test_a_failed_write_leaves_the_earlier_file(tmp_path, monkeypatch):

@@ -159,6 +159,13 @@ def test_a_search_over_rates_and_sizes_of_data_compiles_once(case, compiles):
     assert compiled == []
 
 
+def test_a_huge_network_is_refused_before_it_is_built(case, data):
+    name = next(n for n in ("hidden_layer_sizes", "channels", "hidden_size") if n in case.small)
+    size = 10**6 if name == "hidden_size" else (8000, 10**6)
+    with pytest.raises(ValueError, match="more than 500,000,000 weights"):
+        case.make(**{name: size}).fit(*data)
+
+
 def test_options_that_are_code_do_not_stop_a_save(case, data, tmp_path):
     model = case.make(optimizer=optax.lion(0.003)).fit(*data)
     model.save(tmp_path / "model.nw")
@@ -175,6 +182,8 @@ def test_options_that_are_code_do_not_stop_a_save(case, data, tmp_path):
         ({"dropout": 1.0}, "dropout must be"),
         ({"batch_size": "all"}, "batch_size must be"),
         ({"max_epochs": 2.5}, "max_epochs must be a whole number"),
+        ({"n_members": 10**6}, "n_members must be a whole number from 1 to 1,000"),
+        ({"checkpoint": True}, "checkpoint must be the path of a folder"),
         ({"random_state": -1}, "random_state must be"),
         ({"optimizer": "lbfgs"}, "optimizer must be one of"),
         ({"momentum": 0.9}, "momentum has no effect with optimizer='adam'"),

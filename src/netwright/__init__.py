@@ -3,7 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from netwright.errors import DivergenceError, ModelFileError, NotLinearlySeparableError
+from netwright.errors import (
+    CheckpointError,
+    DivergenceError,
+    ModelFileError,
+    NotLinearlySeparableError,
+)
 
 if TYPE_CHECKING:
     from netwright import explain, nn, optim, training
@@ -39,6 +44,7 @@ __all__ = [
     "Bagging",
     "Boosting",
     "Captioner",
+    "CheckpointError",
     "DivergenceError",
     "Forecaster",
     "ImageClassifier",

@@ -1,19 +1,20 @@
 """Writing a file so that a failure leaves the earlier one whole."""
 
+import errno
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     """Replace `path` with `content` in one step, keeping its permissions and any link to it."""
-    if Path(path).exists() and not Path(path).is_file():
-        Path(path).write_bytes(content)  # a device or a pipe must not be replaced
+    if _is_stream(path):
+        Path(path).write_bytes(content)
         return
-    target = Path(path).resolve()
-    draft = target.with_name(f".netwright-{secrets.token_hex(8)}.tmp")
-    try:
+    with _drafting(path) as (draft, target):
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
@@ -21,7 +22,31 @@ def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise the OSError that a write would meet, as far as that is known in advance."""
+    if Path(path).exists() and not os.access(path, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(path))
+    if not _is_stream(path):
+        with _drafting(path) as (draft, _):
+            draft.write_bytes(b"\0")
+
+
+def _is_stream(path: str | os.PathLike[str]) -> bool:
+    """A device or a pipe must not be replaced."""
+    return Path(path).exists() and not Path(path).is_file()
+
+
+@contextmanager
+def _drafting(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
+    """A name for a draft, and the file beside it that `path` leads to. Errors name `path`."""
+    target = Path(path).resolve()
+    draft = target.with_name(f".netwright-{secrets.token_hex(8)}.tmp")
+    try:
+        yield draft, target
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

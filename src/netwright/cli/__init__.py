@@ -50,6 +50,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         note(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
         sys.exit(1)
+    except MemoryError:
+        note("Error: There is not enough memory; try less data, or a smaller batch or network.")
+        sys.exit(1)
     except (ValueError, DivergenceError) as error:
         note(f"Error: {error}")
         sys.exit(1)

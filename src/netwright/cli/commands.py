@@ -26,7 +26,7 @@ from netwright.cli.arguments import (
     TableArguments,
     TextFileArguments,
 )
-from netwright.cli.paths import check_output, free_model_path
+from netwright.cli.paths import check_model_output, check_output, free_model_path
 from netwright.options import NetworkOptions
 
 Output = Annotated[Path | None, Parameter(alias="-o")]
@@ -350,7 +350,7 @@ def demo() -> None:
 def _prepare_fit(network: NetworkOptions, output: Path | None, *files: Path) -> Path:
     """Check what can be checked before any slow import, and say where the model goes."""
     output = output or free_model_path(files[0])
-    check_output(output, *files)
+    check_model_output(output, network.checkpoint, *files)
     network._check()
     _use_compile_cache()
     return output

@@ -1,10 +1,14 @@
 """Where commands write, checked before any work is done."""
 
-import os
+import mimetypes
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Any
+
+from netwright.errors import CheckpointError
+from netwright.files import check_writable
 
 
 def free_model_path(source: Path) -> Path:
@@ -15,15 +19,25 @@ def free_model_path(source: Path) -> Path:
 
 
 def check_output(output: Path, *inputs: Path) -> None:
-    """Raise if `output` cannot be written, or would replace one of the inputs."""
+    """Raise if `output` cannot be written, or would replace what is or may be an input."""
     if output.is_dir():
         raise ValueError(f"{output} is a folder; name a file to write.")
-    if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
+    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise ValueError(f"{output} is an input of this command; name another file to write.")
+    if output.is_file() and (mimetypes.guess_type(output)[0] or "").startswith("image/"):
+        raise ValueError(f"{output} is an image, and may be an input; name another file to write.")
     if not output.parent.is_dir():
         raise ValueError(f"There is no folder {output.parent} to write {output.name} in.")
-    if not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise ValueError(f"There is no permission to write {output}.")
+    check_writable(output)
+
+
+def check_model_output(output: Path, checkpoint: Any, *inputs: Path) -> None:
+    """The same for a model, which also replaces nothing but a model in a folder that is read."""
+    folders = [path.resolve() for path in inputs if path.is_dir()]
+    is_among = output.suffix != ".nw" and any(map(output.resolve().is_relative_to, folders))
+    check_output(output, *inputs, *[output] * is_among)
+    if checkpoint is not None and Path(checkpoint).resolve().is_relative_to(output.resolve()):
+        raise ValueError("--checkpoint names a folder, and the model needs a file of its own.")
 
 
 class _BlamedError(ValueError):
@@ -35,7 +49,7 @@ def blaming(path: Path) -> Iterator[None]:
     """Name `path` in any complaint about the data."""
     try:
         yield
-    except _BlamedError:
+    except (_BlamedError, CheckpointError):
         raise
     except ValueError as error:
         raise _BlamedError(f"{path}: {error}") from error

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse, special
 
 MOST_CLASSES = 20_000
+LARGEST_TARGET = 1e100  # squared errors stay finite
 
 
 def as_target_array(y: Any) -> NDArray[Any]:
@@ -218,4 +219,6 @@ def _numbers(y: NDArray[Any]) -> NDArray[np.float64]:
             f"A regressor needs numbers, but y holds {y.ravel()[:1].tolist()[0]!r}. To predict "
             "classes, use a classifier."
         )
-    return y.astype(float)
+    if (is_huge := abs(numbers := y.astype(float)) > LARGEST_TARGET).any():
+        raise ValueError(f"y holds {numbers[is_huge][0]:g}; the limit is {LARGEST_TARGET:g}.")
+    return numbers

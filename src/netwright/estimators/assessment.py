@@ -1,5 +1,6 @@
 """Fitting a model for use, together with an honest score for it."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,7 +14,8 @@ from netwright.estimators.answering import AnsweringEstimator
 from netwright.estimators.fitting import RowEstimator
 from netwright.estimators.folds import holds_out
 from netwright.estimators.scores import score_table
-from netwright.training.loop import draw_seed
+from netwright.training.checkpoints import part_of
+from netwright.training.seeds import draw_seed
 
 HOLDOUT, MOST_HELD_OUT_ROWS = 0.2, 10_000
 SLOW_HOLDOUT, MOST_SLOW_ROWS = 0.1, 2000  # where a fit takes minutes, and so is not repeated
@@ -49,7 +51,8 @@ def fit_and_assess(
     Whole `groups` are held out, or the latest rows by `time`. Without held-out rows, the score is
     that of the validation rows.
     """
-    n_rows = X.shape[0]
+    n_rows, seed = X.shape[0], draw_seed(estimator.random_state, estimator.checkpoint)
+    seeded = clone(estimator).set_params(random_state=seed)  # one for the split and both fits
     if holdout is None:
         enough = n_rows >= LEAST_ROWS_TO_HOLD_OUT or groups is not None or time is not None
         share, most = (SLOW_HOLDOUT, MOST_SLOW_ROWS) if is_slow else (HOLDOUT, MOST_HELD_OUT_ROWS)
@@ -57,25 +60,30 @@ def fit_and_assess(
     if not 0 <= holdout < 1:
         raise ValueError(f"holdout must be at least 0 and below 1, not {holdout}.")
     units = _units(groups, time)
-    split = _hold_out(estimator, X, y, holdout, units, time) if holdout else None
-    inner_groups = units if holds_out(estimator) else None
+    split = _hold_out(seeded, X, y, holdout, units, time) if holdout else None
+    inner_groups = units if holds_out(seeded) else None
     if split is None:
-        return _with_validation_scores(clone(estimator).fit(X, y, groups=inner_groups), n_rows)
+        return _with_validation_scores(seeded.fit(X, y, groups=inner_groups), n_rows)
 
     if refit is None:
         refit = not is_slow and (holdout > REFIT_ABOVE or time is not None)
-    if refit and estimator.max_time is not None:
-        estimator = clone(estimator).set_params(max_time=estimator.max_time / 2)
+    if refit and seeded.max_time is not None:
+        seeded.set_params(max_time=seeded.max_time / 2)
 
     def part(rows: Indices) -> tuple[Any, pd.DataFrame | None]:
         return take_rows(X, rows), None if y is None else y.iloc[rows]
 
     train, held_out = split
     its_groups = None if inner_groups is None else inner_groups[train]
-    model = clone(estimator).fit(*part(train), groups=its_groups)
-    scores = model.evaluate(*part(held_out))
+    model = clone(seeded).fit(*part(train), groups=its_groups)
+    try:
+        scores = model.evaluate(*part(held_out))
+    except ValueError as error:  # a fault that only the held-out rows show must not lose the model
+        warnings.warn(f"The held-out rows could not be scored. Among them: {error}", stacklevel=2)
+        return Assessment(model, len(train))
     if refit and model.stop_reason_ != "interrupted":
-        on_all = clone(estimator).fit(X, y, groups=inner_groups)
+        seeded.set_params(checkpoint=part_of(seeded.checkpoint, "refit"))
+        on_all = seeded.fit(X, y, groups=inner_groups)
         if on_all.stop_reason_ != "interrupted":
             return Assessment(on_all, n_rows, scores, "held out", len(held_out))
     return Assessment(model, len(train), scores, "held out", len(held_out))
@@ -105,15 +113,16 @@ def _hold_out(
     units: Any,
     time: pd.Series | None,
 ) -> Split | None:
+    content = estimator._content(X)  # of all rows, so a bad one is found before any training
     if time is not None:
         is_late = (time.rank(method="max", pct=True) > 1 - fraction) & (time > time.min())
         split = Split(np.flatnonzero(~is_late), np.flatnonzero(is_late))
     else:
-        units = estimator._units(estimator._content(X), units)
+        units = estimator._units(content, units)
         has_classes = is_classifier(estimator) and y.shape[1] == 1
         classes = pd.factorize(y.iloc[:, 0])[0] if has_classes else None
         # A stream of its own, so that the split is independent of the fit's folds.
-        rng = np.random.default_rng(draw_seed(estimator.random_state)).spawn(1)[0]
+        rng = np.random.default_rng(estimator.random_state).spawn(1)[0]
         [split] = split_rows(units, classes, fraction, 1, rng)
     return split if len(split.held_out) else None
 

@@ -65,7 +65,7 @@ class Bagging(Ensemble):
         if not holds_out(self.estimator, has_given_validation=lesson.validation is not None):
             lesson = replace(lesson, rows=replace(lesson.rows, groups=None))
 
-        members = [self._new_member(rng) for _ in draws]
+        members = [self._new_member(index, rng) for index in range(len(draws))]
         for index, member in enumerate(members):
             if index % effective_n_jobs(self.n_jobs):  # one progress bar at a time
                 member.set_params(verbose=False)

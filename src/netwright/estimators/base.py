@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from netwright import nn
+from netwright.estimators.allowance import Allowance
 from netwright.estimators.folds import Folds
 from netwright.estimators.saving import Model, is_data
 from netwright.options import NetworkOptions
 from netwright.training import Member, Run, train_members
-from netwright.training.loop import draw_seed, history_frame
+from netwright.training.loop import history_frame
+from netwright.training.seeds import draw_seed
 from netwright.training.step import Loss
 
 CUSTOM = "custom"  # stands in a saved model's settings for what only code could describe
@@ -66,8 +68,14 @@ class NetworkEstimator(NetworkOptions, Model):
         estimator.settings_ = state["settings"]
         estimator.history_ = history_frame(state["history"])
 
-        settings = cls(**{**estimator.settings_, "init": "zeros"})
-        skeleton, blank = nn.take_apart(estimator._rebuild(settings))
+        plain = {name: value for name, value in estimator.settings_.items() if str(value) != CUSTOM}
+        plain["init"] = "zeros"
+        settings = cls(**plain)
+        settings._check()
+        # The settings may claim any size; the arrays cannot. Tied layers are drawn twice.
+        n_weights = 2 * sum(array.size for array in state["members"][0].values())
+        rng = Allowance(np.random.default_rng(0), n_weights)
+        skeleton, blank = nn.take_apart(estimator._rebuild(settings, rng))
         needed = jax.tree.map(lambda array: (array.shape, array.dtype), blank)
         found = jax.tree.map(lambda array: (array.shape, array.dtype), state["members"])
         if found != [needed] * estimator.settings_["n_members"]:
@@ -76,7 +84,7 @@ class NetworkEstimator(NetworkOptions, Model):
         return estimator
 
     @abstractmethod
-    def _rebuild(self, settings: Self) -> Any:
+    def _rebuild(self, settings: Self, rng: np.random.Generator) -> Any:
         """One untrained member for the fitted encoding."""
 
     @property
@@ -94,7 +102,7 @@ class NetworkEstimator(NetworkOptions, Model):
         # A warm start keeps its seed by default, so that the same rows get the same folds.
         if self._is_warm and self.random_state is None:
             return parent, self.settings_["random_state"]
-        return parent, draw_seed(self.random_state)
+        return parent, draw_seed(self.random_state, self.checkpoint)
 
     def _check_parent(self, parent: Self) -> None:
         """Raise unless this fit can take over the encoding of `parent`."""
@@ -149,7 +157,7 @@ class NetworkEstimator(NetworkOptions, Model):
         return train_members(members, loss, settings, even_batches=self.preset == "tuned", **more)
 
     def _keep_run(self, run: Run, settings: Self) -> None:
-        chosen = settings.get_params(deep=False)
+        chosen = settings.get_params(deep=False) | {"checkpoint": None}
         unused = {f.name for f in dataclasses.fields(self) if f.default is chosen[f.name] is None}
         self.settings_ = {name: value for name, value in chosen.items() if name not in unused}
         self.members_, self.history_ = run.networks, run.history

@@ -53,9 +53,9 @@ class Boosting(Ensemble):
         n_classes = len(lesson.target.classes) if isinstance(lesson.target, Classes) else 2
         weights, rounds = lesson.examples.weights, []
         weights = np.ones(len(lesson.examples)) if weights is None else weights
-        for _ in range(self.n_estimators):
+        for index in range(self.n_estimators):
             examples = replace(lesson.examples, weights=weights)
-            member = teach(self._new_member(rng), replace(lesson, examples=examples))
+            member = teach(self._new_member(index, rng), replace(lesson, examples=examples))
             losses = _losses(lesson, member._outputs(member.members_, lesson.inputs))
             error = float(np.average(losses, weights=weights))
             odds = (n_classes - 1) * (1 - error) / (error or 0.5 / len(losses))

@@ -22,10 +22,11 @@ from netwright.estimators.heads import Classifier, Regressor
 from netwright.estimators.images import ImageClassifier
 from netwright.estimators.intervals import Calibration, calibrate, intervals
 from netwright.estimators.mlp import MLPClassifier, MLPRegressor
-from netwright.estimators.saving import Model
+from netwright.estimators.saving import Model, all_or_nothing
 from netwright.estimators.sequences import SequenceClassifier, SequenceRegressor
-from netwright.options.checks import COUNT, check_value
-from netwright.training.loop import draw_seed
+from netwright.options.checks import check_value, up_to
+from netwright.training.checkpoints import part_of
+from netwright.training.seeds import draw_seed
 
 _MEMBERS = {
     kind.__name__: kind
@@ -65,6 +66,7 @@ class Ensemble(MetaEstimatorMixin, Model):
     _saved = (*Model._saved, "calibration_")
     _networks_in_a_member: ClassVar[int | None] = 1
 
+    @all_or_nothing
     def fit(
         self,
         X: Any,
@@ -79,7 +81,8 @@ class Ensemble(MetaEstimatorMixin, Model):
         self._check()
         lesson = self.estimator._lesson(X, y, sample_weight, X_val, y_val, groups, None)
         seed = self.estimator.random_state if self.random_state is None else self.random_state
-        unseen = self._fit_members(lesson, np.random.default_rng(draw_seed(seed)))
+        rng = np.random.default_rng(draw_seed(seed, self.estimator.checkpoint))
+        unseen = self._fit_members(lesson, rng)
         if lesson.validation is not None and (rows := lesson.val_rows):
             decoded = self._combine(self._answers(lesson.validation.data[0]))
             unseen = Validation(rows.positions, rows.y, decoded, np.ones(len(decoded)))
@@ -143,12 +146,15 @@ class Ensemble(MetaEstimatorMixin, Model):
             raise ValueError(f"estimator must be one of netwright's {', '.join(_MEMBERS)}.")
         if self.estimator.warm_start:
             raise ValueError("warm_start has no effect on an ensemble's members; leave it out.")
-        check_value("n_estimators", self.n_estimators, COUNT)
+        check_value("n_estimators", self.n_estimators, up_to(10_000))
         self.estimator._check()
 
-    def _new_member(self, rng: np.random.Generator) -> AnsweringEstimator:
-        n_members = self.estimator.n_members or self._networks_in_a_member
-        return clone(self.estimator).set_params(random_state=draw_seed(rng), n_members=n_members)
+    def _new_member(self, index: int, rng: np.random.Generator) -> AnsweringEstimator:
+        return clone(self.estimator).set_params(
+            random_state=draw_seed(rng),
+            n_members=self.estimator.n_members or self._networks_in_a_member,
+            checkpoint=part_of(self.estimator.checkpoint, f"member-{index + 1}"),
+        )
 
     def _answers(self, inputs: PyTree) -> Floats:
         tasks = (delayed(m._outputs)(m.members_, inputs) for m in self.estimators_)

@@ -11,6 +11,7 @@ from jaxtyping import PyTree
 
 from netwright.data.splits import Indices, copy_units
 from netwright.data.targets import Classes
+from netwright.estimators.allowance import Allowance
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.folds import Folds, make_folds
 from netwright.estimators.rows import Rows
@@ -102,6 +103,7 @@ class RowEstimator(NetworkEstimator):
             folds = replace(folds, training=[_drawn(part, lesson.draws) for part in folds.training])
         settings = self._settle(defaults, start.seed, folds)
 
+        rng = Allowance(rng)
         networks = [
             self._primed(self._build(settings, encoding, target, rng), part)
             for part in folds.training
@@ -170,8 +172,8 @@ class RowEstimator(NetworkEstimator):
     def _after_fit(self, unseen: Sequence[Examples] | None, lesson: Lesson) -> None:
         """Learn from the lesson, and from the validation examples that are new to each member."""
 
-    def _rebuild(self, settings: Self) -> Any:
-        return self._build(settings, self.encoding_, self.target_, np.random.default_rng(0))
+    def _rebuild(self, settings: Self, rng: np.random.Generator) -> Any:
+        return self._build(settings, self.encoding_, self.target_, rng)
 
 
 def _drawn(examples: Examples, draws: Indices) -> Examples:

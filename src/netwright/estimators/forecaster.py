@@ -16,15 +16,18 @@ from netwright.data.panel import Panel, Slots
 from netwright.data.roles import Roles, as_long_frame, select
 from netwright.data.seasons import find_season
 from netwright.estimators import backtest, encoders, origins
+from netwright.estimators.allowance import Allowance
 from netwright.estimators.bands import Bands
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.folds import Folds, asks_for_validation, holds_out
 from netwright.estimators.forecast_network import build_forecast_network
 from netwright.estimators.forecasts import Forecasts
 from netwright.estimators.recipes import forecasting as recipes
+from netwright.estimators.saving import all_or_nothing
 from netwright.options import ForecastOptions
 from netwright.options.checks import forbid
 from netwright.training import Member, Run
+from netwright.training.checkpoints import part_of
 from netwright.training.sources import Source
 
 FIRST_STAGE_SHARE = 0.75  # of `max_time`, if a refit follows
@@ -65,6 +68,7 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         "calendar",
     )
 
+    @all_or_nothing
     def fit(
         self, X: Any, y: None = None, *, X_val: Any = None, tie_to: "Forecaster | None" = None
     ) -> Self:
@@ -102,7 +106,7 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         )
         defaults["refit"] = X_val is None and bool(len(held_out)) and self.preset == "tuned"
         settings = self._settle(defaults, seed, folds)
-        rng = np.random.default_rng(seed)
+        rng = Allowance(np.random.default_rng(seed))
         networks = [build_forecast_network(settings, encoding, rng) for _ in folds.training]
         run = settings._train_first(folds.members(self._starting_from(networks), tie_to), started)
 
@@ -116,7 +120,7 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         if settings.refit:
             everything = origins.TrainingWindows(data, panel.ends, lookback, n_drawn)
             members = Folds.alike(len(networks), everything, None).members(run.networks, tie_to)
-            run = settings._train_again(run, members, perf_counter() - started)
+            run = settings._train_again(run, members)
 
         self.encoding_, self.extent_ = encoding, backtest.Extent.of(panel)
         self.trust_, self.bands_, self.validation_scores_ = trust, bands, scores
@@ -223,14 +227,17 @@ class Forecaster(ForecastOptions, NetworkEstimator):
         max_time = self.max_time and self.max_time * (FIRST_STAGE_SHARE if self.refit else 1)
         return self._train_with(members, started, max_time=max_time)
 
-    def _train_again(self, first: Run, members: list[Member], spent: float) -> Run:
+    def _train_again(self, first: Run, members: list[Member]) -> Run:
         """`first`, with its networks trained for most of its epochs again, without validation."""
         n_epochs = recipes.refit_epochs(first.best_epoch)
         if not n_epochs or first.stop_reason == "interrupted":
             return first
-        max_time = self.max_time and max(self.max_time - spent, 1e-3)
+        max_time = self.max_time and max(self.max_time - first.epochs[-1].seconds, 1e-3)
         changes = {"early_stopping": False, "patience": None, "max_time": max_time}
-        second = self._train_with(members, None, max_epochs=n_epochs, **changes)
+        checkpoint = part_of(self.checkpoint, "refit")
+        second = self._train_with(
+            members, None, max_epochs=n_epochs, checkpoint=checkpoint, **changes
+        )
         return dataclasses.replace(first, networks=second.networks)
 
     def _train_with(self, members: list[Member], started: float | None, **changes: Any) -> Run:
@@ -259,8 +266,8 @@ class Forecaster(ForecastOptions, NetworkEstimator):
             )
         return dict(zip(("lower", "upper"), self.bands_.interval(forecasts, level), strict=True))
 
-    def _rebuild(self, settings: Self) -> nn.ForecastNetwork:
-        return build_forecast_network(settings, self.encoding_, np.random.default_rng(0))
+    def _rebuild(self, settings: Self, rng: np.random.Generator) -> nn.ForecastNetwork:
+        return build_forecast_network(settings, self.encoding_, rng)
 
 
 def _validate(

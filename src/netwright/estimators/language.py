@@ -13,15 +13,17 @@ from netwright import nn
 from netwright.data import tokens
 from netwright.data.tokens import END, UNKNOWN, Codes, Vocabulary, as_texts, encode_texts
 from netwright.estimators import encoders
+from netwright.estimators.allowance import Allowance
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.folds import Folds, asks_for_validation, holds_out
 from netwright.estimators.next_token import RUN_UP, NextTokenLoss, sample, total_nats
 from netwright.estimators.recipes.common import log_shares
 from netwright.estimators.recipes.language import language_recipe, n_subwords
+from netwright.estimators.saving import all_or_nothing
 from netwright.options import LanguageOptions
-from netwright.options.checks import COUNT, NON_NEGATIVE, check_value
-from netwright.training.loop import draw_seed
+from netwright.options.checks import NON_NEGATIVE, check_value, up_to
 from netwright.training.running_text import RunningText
+from netwright.training.seeds import draw_seed
 
 EMBEDDING_SIZE = 48
 VALIDATION_FRACTION = 0.1
@@ -50,6 +52,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
     _architecture = encoders.ENCODER_SHAPE
     _encoding_options = ("tokens", "n_subwords")
 
+    @all_or_nothing
     def fit(
         self, X: Any, y: None = None, *, X_val: Any = None, tie_to: "LanguageModel | None" = None
     ) -> Self:
@@ -67,7 +70,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
         parent, seed = self._begin_fit(tie_to)
         if y is not None:
             raise ValueError("A language model takes no y; give text to validate on as X_val.")
-        rng = np.random.default_rng(seed)
+        rng = Allowance(np.random.default_rng(seed))
         texts = _some_text(X, "X")
         if self.shuffle:  # so that the end, which is held out, is like the rest
             texts = [texts[place] for place in rng.permutation(len(texts))]
@@ -121,7 +124,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
         check_is_fitted(self)
         if not isinstance(prompt, str):
             raise ValueError(f"prompt must be a string, not a {type(prompt).__name__}.")
-        check_value("length", length, COUNT)
+        check_value("length", length, up_to(10**7))
         check_value("temperature", temperature, NON_NEGATIVE)
         allowed = self.counts_ > 0
         allowed[UNKNOWN] = False
@@ -198,8 +201,8 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
             raise ValueError("The text is too short to hold any of it out.")
         return np.delete(codes, held), codes[np.append(held[0] - 1, held)], fraction
 
-    def _rebuild(self, settings: Self) -> nn.LanguageNetwork:
-        return _build(settings, self.counts_, np.random.default_rng(0))
+    def _rebuild(self, settings: Self, rng: np.random.Generator) -> nn.LanguageNetwork:
+        return _build(settings, self.counts_, rng)
 
 
 def _build(

@@ -57,7 +57,7 @@ def read_model(
         return builders[model["estimator"]](state)
     except ModelFileError:
         raise
-    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+    except Exception as error:  # a builder may meet anything in a file that was tampered with
         raise ModelFileError(f"{path} is damaged: its parts do not fit together.") from error
 
 

@@ -9,6 +9,7 @@ from netwright.data.table_vectors import Vectors
 from netwright.data.vectors import as_table_or_images, learn_vectors
 from netwright.estimators.axes import Axes, Floats
 from netwright.estimators.coding import Coder
+from netwright.estimators.saving import all_or_nothing
 from netwright.options import CodeOptions
 
 
@@ -22,6 +23,7 @@ class PCA(CodeOptions, Coder):
 
     _saved = (*Coder._saved, "encoding_", "axes_")
 
+    @all_or_nothing
     def fit(self, X: Any, y: None = None) -> Self:
         """Find the axes, by an eigendecomposition of the covariance."""
         self._check_code()

@@ -26,11 +26,11 @@ from netwright.errors import DivergenceError
 from netwright.estimators.axes import Floats
 from netwright.estimators.columns import TakesTables
 from netwright.estimators.rows import check_rows
-from netwright.estimators.saving import Model
+from netwright.estimators.saving import Model, all_or_nothing
 from netwright.nn import ACTIVATIONS
 from netwright.options import ColumnOptions
 from netwright.options.checks import COUNT, POSITIVE, check_choice, check_value
-from netwright.training.loop import draw_seed
+from netwright.training.seeds import draw_seed
 
 MOST_TRACE_VALUES = 10**6
 ROUNDING = 1e-12  # a sum that is 0 by hand may fall this share of its terms short in binary
@@ -78,6 +78,7 @@ class Perceptron(ColumnOptions, TakesTables, ClassifierMixin, Model):
     trace_ = None  # type: pd.DataFrame | None
     _saved = (*Model._saved, "encoding_", "target_", "fill_", "weights_", "epochs_")
 
+    @all_or_nothing
     def fit(self, X: Any, y: Any) -> Self:
         """Apply the rule to each row in turn, epoch after epoch."""
         self._check()

@@ -51,6 +51,8 @@ _CLASSES: Mapping[str, type] = {
     )
 }
 
+MOST_LABEL_BYTES = 2**28  # in one array
+
 Tensors = dict[str, NDArray[Any]]
 
 
@@ -96,7 +98,10 @@ def from_record(record: Any, tensors: Tensors) -> Any:
         case {"tensor": name}:
             return tensors[name]
         case {"items": items, "dtype": dtype}:
-            return np.array(from_record(items, tensors), dtype)
+            labels = np.array(from_record(items, tensors), object)
+            if labels.size * np.dtype(dtype).itemsize > MOST_LABEL_BYTES:
+                raise ValueError("The labels would fill the memory.")
+            return labels.astype(dtype)
         case {"tuple": parts}:
             return tuple(from_record(parts, tensors))
         case {"pairs": pairs}:

@@ -2,8 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -11,6 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 from netwright.data.reader import Reading
 from netwright.estimators.model_file import write_model
 from netwright.estimators.records import to_record
+
+Fitted = TypeVar("Fitted")
+Arguments = ParamSpec("Arguments")
 
 
 class Model(BaseEstimator, ABC):
@@ -52,8 +56,30 @@ class Model(BaseEstimator, ABC):
         return estimator
 
 
+def all_or_nothing(
+    fit: Callable[Concatenate[Fitted, Arguments], Fitted],
+) -> Callable[Concatenate[Fitted, Arguments], Fitted]:
+    """`fit`, putting every attribute back if it fails or is interrupted."""
+
+    @wraps(fit)
+    def guarded(self: Fitted, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Fitted:
+        before = dict(vars(self))
+        try:
+            return fit(self, *arguments, **named)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return guarded
+
+
 def is_data(name: str, value: Any) -> bool:
-    """Whether a file should hold this option: starting weights are bulk that it does not need."""
+    """Whether a file should hold this option.
+
+    Starting weights are bulk that it does not need, and a checkpoint is one machine's affair.
+    """
+    if name == "checkpoint":
+        return False
     if name == "init":
         return value is None or isinstance(value, str)
     try:

@@ -9,11 +9,13 @@ from jaxtyping import PyTree
 from netwright.data.targets import in_order
 from netwright.estimators.fitting import Lesson, RowEstimator
 from netwright.estimators.rows import Rows, check_rows
+from netwright.estimators.saving import all_or_nothing
 
 
 class SupervisedEstimator(RowEstimator):
     """Learns a target for each row."""
 
+    @all_or_nothing
     def fit(
         self,
         X: Any,

@@ -12,6 +12,7 @@ from netwright.data.table_vectors import Vectors
 from netwright.estimators import encoders
 from netwright.estimators.fitting import RowEstimator
 from netwright.estimators.rows import Rows, check_rows
+from netwright.estimators.saving import all_or_nothing
 from netwright.options import MLPOptions
 from netwright.training import Batch
 from netwright.training.predicting import mean_outputs
@@ -28,6 +29,7 @@ class ReconstructionLoss:
 class UnsupervisedEstimator(MLPOptions, RowEstimator):
     """Learns from the inputs alone."""
 
+    @all_or_nothing
     def fit(
         self,
         X: Any,

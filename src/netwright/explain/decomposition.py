@@ -13,7 +13,7 @@ from netwright.data.targets import Classes
 from netwright.estimators import Bagging
 from netwright.estimators.answering import AnsweringEstimator
 from netwright.options.checks import SHARE, Range, check_value
-from netwright.training.loop import draw_seed
+from netwright.training.seeds import draw_seed
 
 
 class _Refits(Bagging):
@@ -50,7 +50,10 @@ def bias_variance(
     if (param_name is None) != (len(param_range) == 0):
         raise ValueError("param_name and param_range must be given together.")
     bag = _Refits(
-        clone(estimator), n_estimators=n_fits, n_jobs=n_jobs, random_state=draw_seed(random_state)
+        clone(estimator).set_params(checkpoint=None),
+        n_estimators=n_fits,
+        n_jobs=n_jobs,
+        random_state=draw_seed(random_state),
     )
     bag._check()
     rows = estimator._rows(X, y)

@@ -18,9 +18,9 @@ def initial_weights(
     scheme: InitName | Literal["identity"], n_outputs: int, n_inputs: int, rng: np.random.Generator
 ) -> NDArray[np.float32]:
     """An (outputs, inputs) matrix: Gaussian with the scheme's variance, orthogonal, or I."""
-    if scheme == "identity":
-        return np.eye(n_outputs, n_inputs, dtype=np.float32)
     normal = rng.standard_normal((n_outputs, n_inputs), np.float32)
+    if scheme == "identity":
+        return np.eye(*normal.shape, dtype=np.float32)
     if scheme == "orthogonal":
         left, _, right = np.linalg.svd(normal, full_matrices=False)
         return left @ right

@@ -1,7 +1,7 @@
 """Checks of single options, with errors that name the option and what it takes."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -22,8 +22,13 @@ class Range:
         return is_number and self.low <= value < self.high
 
 
+def up_to(most: int) -> Range:
+    """The whole numbers from 1 to `most`."""
+    return Range(f"a whole number from 1 to {most:,}", 1, most + 1, whole=True)
+
+
 _JUST_ABOVE_ZERO = math.ulp(0)
-COUNT = Range("a whole number of at least 1", 1, whole=True)
+COUNT, MANY, FEW = up_to(10**12), up_to(10**6), up_to(1000)
 SEED = Range("a whole number of at least 0", 0, whole=True)
 POSITIVE = Range("a number above 0", _JUST_ABOVE_ZERO)
 NON_NEGATIVE = Range("a number of at least 0", 0)
@@ -42,6 +47,14 @@ def check_value(name: str, value: Any, allowed: Range) -> None:
     """Raise unless `value` is within `allowed`."""
     if value not in allowed:
         raise ValueError(f"{name} must be {allowed.description}, not {value!r}.")
+
+
+def check_widths(name: str, widths: Sequence[Any]) -> None:
+    """Raise unless these can be the sizes of a network's layers."""
+    if len(widths) >= FEW.high:
+        raise ValueError(f"{name} has {len(widths):,} layers; the limit is {FEW.high - 1:,}.")
+    for width in widths:
+        check_value(f"Each of {name}", width, MANY)
 
 
 def check_choice(options: object, name: str, choices: Collection[object]) -> None:

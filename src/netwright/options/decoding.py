@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from netwright.options.checks import (
-    COUNT,
+    MANY,
     NON_NEGATIVE,
     RATE,
-    Range,
     check_choice,
     check_range,
+    up_to,
 )
 from netwright.options.images import ImageOptions
 from netwright.options.recurrent import CellOptions, EncoderOptions
@@ -19,8 +19,8 @@ ScoreName = Literal["additive", "dot", "scaled_dot"]
 GazeName = Literal["soft", "hard"]
 
 MOST_TOKENS = 4096  # in a source or a target
-BEAM_SIZES = Range("a whole number from 1 to 1,000", 1, 1001, whole=True)
-LENGTHS = Range(f"a whole number from 1 to {MOST_TOKENS:,}", 1, MOST_TOKENS + 1, whole=True)
+BEAM_SIZES = up_to(1000)
+LENGTHS = up_to(MOST_TOKENS)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -53,7 +53,7 @@ class DecoderOptions(CellOptions):
     def _check(self) -> None:
         super()._check()
         check_choice(self, "target_tokens", get_args(TokenKind))
-        check_range(self, COUNT, "n_subwords")
+        check_range(self, MANY, "n_subwords")
         check_range(self, RATE, "label_smoothing")
         self._check_search()
         kinds = (self.target_tokens, getattr(self, "source_tokens", None))

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from netwright.options.checks import COUNT, Range, check_choice, check_range
+from netwright.options.checks import MANY, check_choice, check_range, up_to
 from netwright.options.recurrent import EncoderOptions
 
-STEPS = Range("a whole number from 1 to 20,000", 1, 20_001, whole=True)
+STEPS = up_to(20_000)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -58,6 +58,6 @@ class ForecastOptions(EncoderOptions):
         if self.horizon is None:
             raise ValueError("Say how many steps to forecast with horizon.")
         check_range(self, STEPS, "horizon", "lookback")
-        check_range(self, COUNT, "season")
+        check_range(self, MANY, "season")
         check_choice(self, "calendar", (True, False, None))
         check_choice(self, "refit", (True, False, None))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, get_args
 
-from netwright.options.checks import COUNT, NON_NEGATIVE, check_value
+from netwright.options.checks import NON_NEGATIVE, check_value, check_widths
 from netwright.options.network import NetworkOptions
 
 Change = Literal["flip", "flip_vertical", "rotate", "crop", "scale", "colour"]
@@ -62,7 +62,6 @@ def check_image_size(size: object) -> None:
 
 def as_counts(name: str, given: object) -> tuple[int, ...]:
     is_one = isinstance(given, Integral | str) or not hasattr(given, "__iter__")
-    counts = (given,) if is_one else tuple(given)  # type: ignore
-    for count in counts:
-        check_value(name, count, COUNT)
-    return counts  # type: ignore[return-value]
+    counts: tuple[Any, ...] = (given,) if is_one else tuple(given)  # type: ignore[arg-type]
+    check_widths(name, counts)
+    return counts

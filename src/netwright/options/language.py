@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from netwright.options.checks import COUNT, check_choice, check_range, forbid
+from netwright.options.checks import MANY, check_choice, check_range, forbid
 from netwright.options.recurrent import RecurrentOptions
 
 TokensName = Literal["char", "subword"]
@@ -30,6 +30,6 @@ class LanguageOptions(RecurrentOptions):
     def _check(self) -> None:
         super()._check()
         check_choice(self, "tokens", get_args(TokensName))
-        check_range(self, COUNT, "n_subwords", "truncate")
+        check_range(self, MANY, "n_subwords", "truncate")
         if self.tokens != "subword":
             forbid(self, "n_subwords", because="without tokens='subword'")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from netwright.options.checks import COUNT, check_choice, forbid
+from netwright.options.checks import check_choice, check_widths, forbid
 from netwright.options.network import NetworkOptions
 
 ActivationName = Literal["relu", "tanh", "sigmoid", "identity", "silu", "gelu"]
@@ -51,11 +51,7 @@ class MLPOptions(ColumnOptions, NetworkOptions):
     def _check(self) -> None:
         super()._check()
         check_choice(self, "activation", get_args(ActivationName))
-        if not all(width in COUNT for width in self._widths()):
-            raise ValueError(
-                f"Each of hidden_layer_sizes must be {COUNT.description}, "
-                f"not {self.hidden_layer_sizes!r}."
-            )
+        check_widths("hidden_layer_sizes", self._widths())
         if self.hidden_layer_sizes is not None and not self._widths():
             forbid(self, "dropout", "hidden_noise", "norm", because="without a hidden layer")
         if self.norm == "instance":

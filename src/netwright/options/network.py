@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from netwright.options.checks import (
-    COUNT,
+    FEW,
+    MANY,
     NON_NEGATIVE,
     RATE,
     SHARE,
@@ -71,7 +72,8 @@ class NetworkOptions(TrainingOptions):
         check_choice(self, "warm_start", (True, False))
         if not isinstance(self.init, list | tuple):
             check_choice(self, "init", (*get_args(InitName), None))
-        check_range(self, COUNT, "n_members", "n_groups")
+        check_range(self, FEW, "n_members")
+        check_range(self, MANY, "n_groups")
         check_range(self, SHARE, "validation_fraction")
         check_range(self, RATE, "dropout", "input_dropout")
         check_range(self, NON_NEGATIVE, "input_noise", "hidden_noise")

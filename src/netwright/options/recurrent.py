@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal, get_args
 
-from netwright.options.checks import COUNT, check_choice, check_range, forbid
+from netwright.options.checks import FEW, MANY, check_choice, check_range, forbid
 from netwright.options.network import InitName, NetworkOptions
 
 CellName = Literal["rnn", "gru", "lstm"]
@@ -37,7 +37,7 @@ class CellOptions(NetworkOptions):
         check_choice(self, "cell", (*get_args(CellName), None))
         check_choice(self, "activation", ("tanh", "relu", None))
         check_choice(self, "recurrent_init", (*get_args(RecurrentInitName), None))
-        check_range(self, COUNT, "hidden_size")
+        check_range(self, MANY, "hidden_size")
         if self.cell != "rnn":
             forbid(self, "activation", because="without cell='rnn'")
         if not isinstance(self.init, str | None):
@@ -58,7 +58,7 @@ class RecurrentOptions(CellOptions):
 
     def _check(self) -> None:
         super()._check()
-        check_range(self, COUNT, "n_layers")
+        check_range(self, FEW, "n_layers")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -81,7 +81,7 @@ class EncoderOptions(RecurrentOptions):
     def _check(self) -> None:
         super()._check()
         check_choice(self, "encoder", get_args(EncoderName))
-        check_range(self, COUNT, "n_heads")
+        check_range(self, MANY, "n_heads")
         if self.encoder == "transformer":
             forbid(self, *self._only_recurrent, because="on a transformer")
         else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from netwright.options.checks import (
-    COUNT,
+    MANY,
     NON_NEGATIVE,
     RATE,
     SHARE,
@@ -42,7 +42,7 @@ class CodeOptions(ColumnOptions):
     image_size: int | Sequence[int] | None = None
 
     def _check_code(self) -> None:
-        check_range(self, COUNT, "n_components")
+        check_range(self, MANY, "n_components")
         check_choice(self, "standardize", (True, False, None))
         check_image_size(self.image_size)
 
@@ -135,7 +135,7 @@ class AnomalyOptions(MLPOptions):
 
     def _check(self) -> None:
         super()._check()
-        check_range(self, COUNT, "n_components")
+        check_range(self, MANY, "n_components")
         if self.contamination not in SHARE or self.contamination > 0.5:
             raise ValueError(
                 f"contamination must be above 0 and at most 0.5, not {self.contamination!r}."

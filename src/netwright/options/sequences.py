@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from netwright.options.checks import COUNT, check_choice, check_range, forbid
+from netwright.options.checks import MANY, check_choice, check_range, forbid
 from netwright.options.recurrent import EncoderOptions
 
 PoolingName = Literal["last", "mean", "max", "all"]
@@ -32,7 +32,7 @@ class SequenceOptions(EncoderOptions):
         super()._check()
         check_choice(self, "bidirectional", (True, False, None))
         check_choice(self, "pooling", (*get_args(PoolingName), None))
-        check_range(self, COUNT, "truncate")
+        check_range(self, MANY, "truncate")
         if self.bidirectional:
             forbid(self, "truncate", because="with bidirectional, which reads from both ends")
         if self.encoder == "transformer":

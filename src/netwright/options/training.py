@@ -1,5 +1,6 @@
 """The options of the training loop."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, get_args, runtime_checkable
@@ -76,6 +77,9 @@ class TrainingOptions:
     averaging
         Validate and keep a running average of the parameters, over about this share of the
         steps so far. 0 keeps the last step's.
+    checkpoint
+        A folder in which the run keeps its state as it goes. The same fit, started again, goes on
+        from there.
     random_state
         The seed of every random choice.
     verbose
@@ -100,6 +104,7 @@ class TrainingOptions:
     clip_norm: float | None = None
     tie_strength: float | None = None
     averaging: float | None = None
+    checkpoint: str | os.PathLike[str] | None = None
     random_state: int | None = None
     verbose: bool | None = None
 
@@ -111,6 +116,8 @@ class TrainingOptions:
         check_range(self, COUNT, "max_epochs", "patience")
         check_choice(self, "shuffle", (True, False))
         check_choice(self, "early_stopping", (True, False, None))
+        if not isinstance(self.checkpoint, str | os.PathLike | None) or self.checkpoint == "":
+            raise ValueError(f"checkpoint must be the path of a folder, not {self.checkpoint!r}.")
         if self.batch_size != "full":
             check_range(self, COUNT, "batch_size")
         if not callable(self.schedule):

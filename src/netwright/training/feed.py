@@ -66,7 +66,7 @@ class Feed:
             all_rows = np.pad(all_rows, ((0, 0), (0, short)), constant_values=-1)
         batch_bytes = all_rows.shape[1] * (4 + example_bytes(leaves))
         capacity = max(1, min(self._n_devices * CHUNK_BYTES // batch_bytes, CHUNK_STEPS))
-        rows, rest = np.split(all_rows, [min(most_steps, capacity)])
+        rows = all_rows[: min(most_steps, capacity)]
         real = rows >= 0
         rows = np.where(real, rows, rows.max(1, keepdims=True))  # a real row, to stay finite
 
@@ -78,9 +78,22 @@ class Feed:
 
         sizes = real.sum(1)
         before = self.n_taken + np.cumsum(sizes) - sizes
-        self.n_taken += int(sizes.sum())
-        self._current = Batches(examples, rest) if len(rest) else next(self._coming, None)
+        self._move_on(len(rows))
         return chunk, before
+
+    def skip(self, n_steps: int) -> None:
+        """Pass over batches without gathering them."""
+        while n_steps:
+            n_steps -= self._move_on(n_steps)
+
+    def _move_on(self, most_steps: int) -> int:
+        """Count up to so many of the current batches as taken, and say how many they were."""
+        assert self._current is not None
+        examples, all_rows = self._current
+        rows, rest = np.split(all_rows, [most_steps])
+        self.n_taken += int((rows >= 0).sum())
+        self._current = Batches(examples, rest) if len(rest) else next(self._coming, None)
+        return len(rows)
 
     def _gather(self, name: object, leaf: Any, rows: NDArray[np.intp], capacity: int) -> Any:
         share = rows.shape[1] // self._n_devices

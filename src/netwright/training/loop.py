@@ -1,36 +1,32 @@
-"""The training loop: epochs, validation and the reasons to stop."""
+"""The training loop: from networks, a loss and data to trained networks."""
 
-import secrets
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import methodcaller
-from statistics import fmean
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from jaxtyping import PyTree
 
 from netwright.nn.anatomy import Role, stack, take_apart
 from netwright.options import TrainingOptions
-from netwright.options.checks import SEED, check_value
+from netwright.training.checkpoints import Checkpoint
 from netwright.training.devices import Devices
-from netwright.training.feed import CHUNK_STEPS
+from netwright.training.epochs import Epochs
+from netwright.training.identity import identify
 from netwright.training.pace import Pace
 from netwright.training.plan import Plan
-from netwright.training.progress import Report, showing_progress
+from netwright.training.progress import showing_progress
+from netwright.training.seeds import draw_seed
 from netwright.training.sources import Source, as_source
-from netwright.training.state import Epoch, TrainingState
+from netwright.training.state import Epoch, StopReason, TrainingState
 from netwright.training.step import Loss
 from netwright.training.trainee import Member, Trainee
-from netwright.training.workers import side_by_side
 
 if TYPE_CHECKING:
     import pandas as pd
-
-StopReason = Literal["max_epochs", "early_stopping", "max_time", "interrupted"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +37,7 @@ class Run:
     best_epoch: int
     stop_reason: StopReason
     epochs: tuple[Epoch, ...]
-    state: TrainingState  # after the last whole epoch, for `resume`
+    state: TrainingState  # after the last step, for `resume`
 
     @property
     def network(self) -> Any:
@@ -133,7 +129,7 @@ def train_members(
         validated=all(member.validation is not None for member in members),
         tied=any(member.tie_to is not None for member in members),
     )
-    seed = resume.seed if resume else draw_seed(options.random_state)
+    seed = resume.seed if resume else draw_seed(options.random_state, options.checkpoint)
     if not _is_value(loss):
         loss = partial(loss)  # a new identity, and so a new compile: what it reads may have changed
     devices = Devices.beside_others(len(members))
@@ -152,37 +148,38 @@ def train_members(
         )
         for index, member in enumerate(members)
     ]
-    state = resume or _first_state(seed, trainees)
-    spent = state.history[-1].seconds if state.history else 0.0
-    pace = Pace(options.max_time, started=(started or perf_counter()) - spent)
+    state, ended_by, checkpoint = resume or _first_state(seed, trainees), None, None
+    if options.checkpoint is not None:
+        if resume:
+            raise ValueError("A run goes on from its checkpoint by itself; leave resume out.")
+        checkpoint = Checkpoint(options.checkpoint, identify(members, options, plan, seed))
+        places = tuple(trainee.first_place for trainee in trainees)
+        state, ended_by = checkpoint.read(state, places) or (state, None)
 
-    whole = state
-    with pace.catching_interrupt(), showing_progress(options.verbose, plan.max_epochs) as report:
-        while not (reason := _reason_to_stop(state, whole, plan, pace)):
-            for trainee, learner in zip(trainees, state.learners, strict=True):
-                trainee.start_epoch(len(state.history), learner)
-            finished = _run_epoch(trainees, pace, report, state.history)
-            learners = tuple(trainee.learner for trainee in trainees)
-            state = state.after(_summarise(trainees, pace), learners, plan.stops_early)
-            if finished:
-                whole = state
-                if on_epoch:
-                    on_epoch(state)
+    last = state
+    if ended_by is None:
+        pace = Pace(options.max_time, started=started or perf_counter(), spent=state.seconds)
+        epochs = Epochs(trainees, plan, pace)
+        with (
+            pace.catching_interrupt(),
+            showing_progress(options.verbose, plan.max_epochs) as report,
+        ):
+            for last in epochs.rounds(state, report):
+                if checkpoint:
+                    checkpoint.offer(last)
+                if on_epoch and not last.places:
+                    on_epoch(last)
+            ended_by, state = epochs.reason_to_stop(last), epochs.closed(last)
+        assert ended_by is not None
+        if checkpoint and ended_by == "interrupted":
+            checkpoint.write(last)
+        elif checkpoint:
+            checkpoint.write(state, ended_by)
 
-    if reason == "interrupted":
+    if ended_by == "interrupted":
         warnings.warn("Training was interrupted; the best model so far is kept.", stacklevel=2)
     networks = [trainee.network(best) for trainee, best in zip(trainees, state.best, strict=True)]
-    return Run(tuple(networks), state.best_epoch, reason, state.history, whole)
-
-
-def draw_seed(random_state: Any) -> int:
-    """A seed: the number given, one drawn from the generator given, or else a fresh one."""
-    if random_state is None:
-        return secrets.randbits(32)
-    if isinstance(random_state, np.random.RandomState | np.random.Generator):
-        return int.from_bytes(random_state.bytes(4))
-    check_value("random_state", random_state, SEED)
-    return int(random_state)
+    return Run(tuple(networks), state.best_epoch, ended_by, state.history, last)
 
 
 def _is_value(loss: Loss) -> bool:
@@ -199,45 +196,3 @@ def _n_weights(network: PyTree) -> int:
 def _first_state(seed: int, trainees: Sequence[Trainee]) -> TrainingState:
     learners = tuple(trainee.untrained() for trainee in trainees)
     return TrainingState(seed, learners, tuple(learner.kept() for learner in learners))
-
-
-def _run_epoch(
-    trainees: Sequence[Trainee], pace: Pace, report: Report, history: Sequence[Epoch]
-) -> bool:
-    """Advance the members in rounds, so that a stop finds them level. False if cut short."""
-    busy = list(trainees)
-    while True:
-        began = perf_counter()
-        budget_used = pace.budget_used(min(pace.round_steps(), CHUNK_STEPS))
-        n_steps = side_by_side(methodcaller("advance", budget_used), busy)
-        pace.record_round(max(n_steps), began)
-        report(max(busy[0].share_done, budget_used[0]), history)
-        busy = [trainee for trainee in busy if not trainee.epoch_is_over]
-        if not busy or pace.interrupted or pace.out_of_time:
-            return not busy
-
-
-def _summarise(trainees: Sequence[Trainee], pace: Pace) -> Epoch:
-    return Epoch(
-        train_loss=fmean(trainee.train_loss for trainee in trainees),
-        validation_loss=fmean(side_by_side(Trainee.validation_loss, trainees)),
-        gradient_norm=fmean(trainee.gradient_norm for trainee in trainees),
-        learning_rate=trainees[0].learning_rate,
-        seconds=pace.elapsed,
-    )
-
-
-def _reason_to_stop(
-    state: TrainingState, whole: TrainingState, plan: Plan, pace: Pace
-) -> StopReason | None:
-    if not state.history:
-        return None
-    if pace.interrupted:
-        return "interrupted"
-    if len(whole.history) >= plan.max_epochs:
-        return "max_epochs"
-    if pace.out_of_time:
-        return "max_time"
-    if len(state.history) - state.best_epoch >= plan.patience:
-        return "early_stopping"
-    return None

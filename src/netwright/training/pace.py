@@ -19,9 +19,10 @@ ALMOST_DONE = 0.999  # schedules end at a rate of 0, which would waste a step
 class Pace:
     """Sizes rounds of steps by the clock. Without a budget, that never alters the result."""
 
-    def __init__(self, max_time: float | None, *, started: float) -> None:
-        self._started = started
-        self._deadline = started + (math.inf if max_time is None else max_time)
+    def __init__(self, max_time: float | None, *, started: float, spent: float = 0) -> None:
+        """A resumed run had `spent` so many seconds before it was `started` again."""
+        self._started, self._spent = started - spent, spent
+        self._deadline = self._started + (math.inf if max_time is None else max_time)
         self._compiled_at: float | None = None
         self._step_seconds = 0.0
         self.interrupted = False
@@ -53,7 +54,7 @@ class Pace:
     def budget_used(self, n_steps: int) -> NDArray[np.float64]:
         """The share of the budget, compiling aside, that will be gone at each coming step."""
         now = perf_counter()
-        first = self._compiled_at or now
+        first = (self._compiled_at or now) - self._spent
         times = now - first + self._step_seconds * np.arange(n_steps)
         return np.minimum(times / max(self._deadline - first, 1e-9), ALMOST_DONE)
 

@@ -16,6 +16,7 @@ from netwright.training.devices import SHARED_OUT, Devices
 from netwright.training.feed import CHUNK_STEPS, Feed
 from netwright.training.plan import Plan
 from netwright.training.sources import Source, as_source
+from netwright.training.state import Place
 from netwright.training.step import Constants, Course, Learner, Loss, Step, programs
 
 NORM_EVERY = 16  # the gradient's norm adds a fifth to a step, so the history samples it
@@ -48,7 +49,7 @@ class Trainee:
         devices: Devices,
     ) -> None:
         self._plan, self._seed, self._devices = plan, seed, devices
-        self._first_carry = devices.place(carry, SHARED_OUT)
+        self.first_place = Place(devices.place(carry, SHARED_OUT), np.zeros(4))
         self._skeleton, arrays = take_apart(member.network)
         self._programs = programs(Step(loss, self._skeleton, optimizer, devices))
         self._untrained = self._skeleton.select(arrays, Role.WEIGHT, Role.BIAS, Role.STATISTIC)
@@ -68,19 +69,18 @@ class Trainee:
         if member.validation is not None:
             self._validation = self._new_feed(as_source(member.validation))
         self._epoch = 0
-        self.learning_rate = math.nan
 
     def untrained(self) -> Learner:
         """The state before the first step."""
         return self._programs.start(self._untrained, self._constants.rates)
 
-    def start_epoch(self, epoch: int, learner: Learner) -> None:
-        """Begin the epoch with this index, from `learner`."""
-        self.learner = self._devices.place(learner)
-        self._epoch, self._carry = epoch, self._first_carry
-        self._sums, self._n_steps = np.zeros(4), 0
+    def start_epoch(self, epoch: int, learner: Learner, place: Place) -> None:
+        """Take up the epoch with this index, from `learner` and at `place`."""
+        self._epoch, self.learner = epoch, self._devices.place(learner)
+        self.place = place._replace(carry=self._devices.place(place.carry, SHARED_OUT))
         rng = np.random.default_rng((*self._seed, 1 + epoch)) if self._plan.shuffle else None
         self._feed.start(epoch, rng)
+        self._feed.skip(place.n_steps)
 
     @property
     def epoch_is_over(self) -> bool:
@@ -105,17 +105,16 @@ class Trainee:
         done = np.maximum(self._share_after(n_before), budget_used[:n_steps])
         rates = np.zeros(CHUNK_STEPS, np.float32)
         rates[:n_steps] = self._plan.learning_rate * self._plan.schedule(done)
-        course = Course(rates, (self._n_steps + np.arange(CHUNK_STEPS)) % NORM_EVERY == 0)
+        course = Course(rates, (self.place.n_steps + np.arange(CHUNK_STEPS)) % NORM_EVERY == 0)
 
-        self.learner, self._carry, log = self._programs.train(
-            self.learner, self._carry, self._constants, chunk, course
+        self.learner, carry, log = self._programs.train(
+            self.learner, self.place.carry, self._constants, chunk, course
         )
         # This waits, after which the chunk may be refilled. Adding step by step keeps the
         # history the same to the bit, wherever the clock cut the chunks.
         steps = np.column_stack([np.asarray(log)[:n_steps], course.measure_norm[:n_steps]])
-        self._sums = np.vstack([self._sums, steps]).sum(0)
-        self._n_steps += n_steps
-        self.learning_rate = float(rates[n_steps - 1])
+        sums = np.vstack([self.place.sums, steps]).sum(0)
+        self.place = Place(carry, sums, self.place.n_steps + n_steps, float(rates[n_steps - 1]))
         # Counting the unseen examples' loss as 0 keeps an early outlier from raising the alarm.
         self._check_loss(self.train_loss * self._feed.n_taken / len(self._feed.source))
         return n_steps
@@ -123,12 +122,12 @@ class Trainee:
     @property
     def train_loss(self) -> float:
         """The mean loss of this epoch's batches so far."""
-        return _mean(*self._sums[:2])
+        return _mean(*self.place.sums[:2])
 
     @property
     def gradient_norm(self) -> float:
         """The mean of the norms sampled in this epoch, before clipping."""
-        return _mean(*self._sums[2:])
+        return _mean(*self.place.sums[2:])
 
     def validation_loss(self) -> float:
         """The loss on the validation data, or NaN if there is none."""
@@ -181,7 +180,7 @@ class Trainee:
         return epochs / self._plan.max_epochs
 
     def _mean_loss(self, arrays: Arrays, feed: Feed) -> float:
-        carry, sums = self._first_carry, np.zeros(2)
+        carry, sums = self.first_place.carry, np.zeros(2)
         feed.start(self._epoch)
         while not feed.exhausted:
             chunk, _ = feed.take()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
@@ -36,6 +37,7 @@ class NetworkArguments(NetworkOptions):
     init: InitName | None = None
     warm_start: Annotated[bool, Unused] = False
     tie_strength: Annotated[float | None, Unused] = None
+    checkpoint: Path | None = None
     verbose: bool | None = True
 
 

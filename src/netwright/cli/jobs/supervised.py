@@ -50,7 +50,7 @@ def say_outcome(
     """Say how good the model is, how that is known, and where it is."""
     scored = counted(result.n_scored, noun)
     if result.scores is None:
-        heading(f"No {noun}s were held out, so there is no score.")
+        heading(f"No {noun}s were held out and scored.")
     elif result.scored_on == "held out":
         by = "a first fit on the others" if result.n_fitted == n_rows else "the model"
         heading(f"Held-out score, on {scored} that {by} never saw")
