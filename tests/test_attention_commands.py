@@ -12,9 +12,9 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 import netwright
-from netwright.data.delimited import read_cells
 from netwright.data.image_files import read_images
 from netwright.data.pair_files import read_pairs, read_sources
+from netwright.data.table_files import read_cells
 from tests.cases import bars, reversals, rows_of_bars
 from tests.test_sequence_commands import frame
 
@@ -43,6 +43,7 @@ def write_images(folder, images, names):
         Image.fromarray(image).save(Path(folder, name))
 
 
+@pytest.mark.filterwarnings("ignore:Left out 1 empty row")
 @pytest.mark.parametrize("header", [False, ["English", "French"]])
 @pytest.mark.parametrize("separator", [",", ";", "\t", "raw"])
 def test_pairs_are_read_as_written(separator, header):
@@ -65,6 +66,7 @@ def test_an_open_quote_between_commas_is_named():
     assert len(read_cells(write("texts.csv", 'en,fr\n"two\nlines","a ""b"""\n5" tall,"c"\n'))) == 2
 
 
+@pytest.mark.filterwarnings("ignore:Left out 1 line above the header, from 'My list'")
 @pytest.mark.parametrize(
     ("text", "sources"),
     [

@@ -11,9 +11,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import netwright
 from netwright.data.cells import Conventions
-from netwright.data.delimited import read_cells
 from netwright.data.reader import Reading
 from netwright.data.sequence_files import from_table, from_ts, learn_layout
+from netwright.data.table_files import read_cells
 from tests.cases import reviews, sentences, shops, signals
 
 QUICK = "--n-members 1 --hidden-size 8 --random-state 0"

@@ -8,6 +8,7 @@ from netwright.errors import (
     DivergenceError,
     ModelFileError,
     NotLinearlySeparableError,
+    ReadingWarning,
 )
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ __all__ = [
     "ModelFileError",
     "NotLinearlySeparableError",
     "Perceptron",
+    "ReadingWarning",
     "Seq2Seq",
     "SequenceClassifier",
     "SequenceRegressor",

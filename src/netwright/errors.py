@@ -1,4 +1,4 @@
-"""The errors that callers may want to tell apart from a plain `ValueError`."""
+"""The errors and warnings that callers may want to tell apart from others."""
 
 
 class CheckpointError(ValueError):
@@ -11,6 +11,10 @@ class DivergenceError(ArithmeticError):
 
 class ModelFileError(ValueError):
     """A file is damaged, is not a netwright model, or comes from a newer release."""
+
+
+class ReadingWarning(UserWarning):
+    """Part of a file was left out, or was not taken at face value."""
 
 
 class NotLinearlySeparableError(ValueError):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from netwright import DivergenceError, __version__
+from netwright import DivergenceError, ReadingWarning, __version__
 from netwright.cli import commands
 from netwright.cli.terminal import note
 
@@ -42,6 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)  # a last sweep over JAX's and pandas's objects takes 0.3 s
     try:
         with warnings.catch_warnings():
+            warnings.simplefilter("always", ReadingWarning)  # its counts are part of the result
             warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
             app(arguments)
             sys.stdout.flush()

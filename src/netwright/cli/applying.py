@@ -23,7 +23,7 @@ from netwright.cli.paths import blaming
 from netwright.cli.pictures import Pictures
 from netwright.cli.results import say_scores
 from netwright.cli.tables import to_csv
-from netwright.cli.terminal import counted, note, say, say_text
+from netwright.cli.terminal import counted, note, say, say_text, source_name
 from netwright.estimators import (
     AnomalyDetector,
     Captioner,
@@ -89,7 +89,7 @@ def evaluate(
     if as_json:
         print(json.dumps({f"{noun}s": n_scored, **scores.to_dict()}, indent=2))
     else:
-        say(f"Score on {counted(n_scored, noun)} of {file.name}")
+        say(f"Score on {counted(n_scored, noun)} of {source_name(file)}")
         say_scores(scores, baseline)
 
 

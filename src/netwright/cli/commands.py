@@ -27,6 +27,7 @@ from netwright.cli.arguments import (
     TextFileArguments,
 )
 from netwright.cli.paths import check_model_output, check_output, free_model_path
+from netwright.cli.terminal import STANDARD_INPUT
 from netwright.options import NetworkOptions
 
 Output = Annotated[Path | None, Parameter(alias="-o")]
@@ -46,7 +47,7 @@ def fit_table(
     Parameters
     ----------
     file
-        A file of separated values with a header, gzipped or not.
+        A table: CSV or the like, a workbook, Parquet or JSON Lines; - for standard input.
     output
         The model file to write. By default a new one, named after the table.
     """
@@ -305,7 +306,7 @@ def predict(
     """
     use = use or PredictArguments()
     if output is not None:
-        check_output(output, *filter(None, (model, file, use.future, use.images)))
+        check_output(output, *_on_disk(model, file, use.future, use.images))
     _use_compile_cache()
 
     from netwright.cli import applying
@@ -349,11 +350,16 @@ def demo() -> None:
 
 def _prepare_fit(network: NetworkOptions, output: Path | None, *files: Path) -> Path:
     """Check what can be checked before any slow import, and say where the model goes."""
-    output = output or free_model_path(files[0])
-    check_model_output(output, network.checkpoint, *files)
+    output = output or free_model_path(Path("model") if files[0] == STANDARD_INPUT else files[0])
+    check_model_output(output, network.checkpoint, *_on_disk(*files))
     network._check()
     _use_compile_cache()
     return output
+
+
+def _on_disk(*inputs: Path | None) -> list[Path]:
+    """Where the inputs are. Standard input may be a file too, which must not be written over."""
+    return [Path("/dev/stdin") if path == STANDARD_INPUT else path for path in inputs if path]
 
 
 def _use_compile_cache() -> None:

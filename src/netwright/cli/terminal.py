@@ -1,8 +1,15 @@
 """Printing, as plain text: a user's names and labels never become markup or control codes."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from unicodedata import category
+
+from netwright.data.notes import counted, listed
+
+__all__ = ["counted", "heading", "listed", "note", "say", "say_table", "say_text", "source_name"]
+
+STANDARD_INPUT = Path("-")
 
 
 def say(line: str) -> None:
@@ -35,16 +42,9 @@ def say_table(rows: Sequence[Sequence[str]], align: str) -> None:
         say("  " + "  ".join(f"{cell:{side}{width}}" for cell, side, width in parts).rstrip())
 
 
-def listed(items: Iterable[object], most: int = 8) -> str:
-    """The first items, and how many more there are."""
-    names = list(map(str, items))
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 row" or "2,000 rows"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def source_name(file: Path) -> str:
+    """What to call an input."""
+    return "standard input" if file == STANDARD_INPUT else file.name
 
 
 def _print(text: str) -> None:

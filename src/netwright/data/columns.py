@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,12 @@ from netwright.data.cells import (
     NumberSpelling,
     Spelling,
     choose_spelling,
+    composed,
     parse_column,
-    possible_spellings,
+    spellings_like,
+    stripped,
 )
+from netwright.data.names import folded
 
 FEW_LEVELS = 32  # up to here every level is kept; past it, rare ones are pooled
 LEAST_LEVEL_COUNT = 3
@@ -198,25 +202,22 @@ def holds_dates(values: pd.Series) -> bool:
 
 def as_text(values: pd.Series) -> pd.Series:
     """The values as stripped text, with NaN for gaps and empty cells."""
-    text = values.astype(str).str.strip()
-    return text.mask(text == "")
+    return composed(stripped(values))
 
 
 def loosely(level: str) -> str:
     """What a level has in common with its other spellings: 7, 7.0 and 007; Yes and yes."""
-    whole = re.fullmatch(r"(-?)0*(\d+)(?:[.,]0+)?", level)
-    return whole[1] + whole[2] if whole else level.strip().casefold()
+    if number := re.fullmatch(r"(-?)0*(\d+)(?:[.,](\d*?)0*)?", level):
+        return f"{number[1]}{number[2]}.{number[3] or ''}"
+    return folded(level)
 
 
 def _parse_text(name: str, text: pd.Series, learned: Spelling) -> pd.Series:
     """Text in the spelling learned in training, unless it can only be read in another."""
-    options = [
-        spelling
-        for spelling in possible_spellings(text, codes_are_text=False)
-        if type(spelling) is type(learned)
-    ]
-    known = Conventions.shown_by([learned])
-    return parse_column(name, text, choose_spelling(name, text, options or [learned], known))
+    options = spellings_like(learned, text) or [learned]
+    return parse_column(
+        name, text, choose_spelling(name, text, options, Conventions.shown_by([learned]))
+    )
 
 
 def _factorize(values: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
@@ -228,7 +229,7 @@ def _factorize(values: pd.Series) -> tuple[NDArray[np.intp], list[str]]:
 def level_text(value: Any) -> str:
     """A value as text that is the same in any dtype."""
     if isinstance(value, str):
-        return value.strip()
+        return normalize("NFC", value.strip())
     if pd.isna(value):
         return ""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from netwright.data.cells import Conventions, NumberSpelling, check_for_stray_words, parse_column
-from netwright.data.columns import loosely
+from netwright.data.columns import as_text, loosely
 from netwright.data.reader import Reading, type_columns
 
 MOST_NUMBERED_CLASSES = 20
@@ -89,8 +89,8 @@ def _as_numbers(name: str, values: pd.Series) -> pd.Series:
     return values if values.dtype.kind == "f" else parse_column(name, values, NumberSpelling("."))
 
 
-def _as_labels(typed: pd.Series, text: pd.Series) -> pd.Series:
-    """Whole numbers as integers, and anything else as it was typed."""
-    if typed.dtype.kind == "f" and (typed % 1 == 0).all() and (typed.abs() < 2**53).all():
-        return typed.astype(np.int64)
-    return text
+def _as_labels(typed: pd.Series, cells: pd.Series) -> pd.Series:
+    """Plain whole numbers as integers, and anything else as it was typed."""
+    text = as_text(cells)
+    is_whole = typed.dtype.kind == "f" and text.str.fullmatch(r"[+-]?\d{1,15}([.,]0+)?").all()
+    return typed.astype(np.int64) if is_whole else text

@@ -31,7 +31,9 @@ class TextLayout:
     @staticmethod
     def learn(cells: pd.DataFrame) -> "TextLayout":
         """The column that is by far the longest."""
-        sizes = pd.Series({name: cells[name].str.len().sum() for name in cells}).nlargest(2)
+        sizes = pd.Series(
+            {name: cells[name].astype(str).str.len().sum() for name in cells}
+        ).nlargest(2)
         if sizes.empty:
             raise ValueError("There is no column of text beside the target.")
         if len(sizes) > 1 and sizes.iloc[0] < TEXT_LEAD * sizes.iloc[1]:
@@ -45,7 +47,7 @@ class TextLayout:
 
     def read(self, cells: pd.DataFrame) -> Texts:
         """The texts, as typed."""
-        return select(cells, [self.column])[self.column].fillna("").to_numpy(object)
+        return select(cells, [self.column])[self.column].astype(str).fillna("").to_numpy(object)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from difflib import get_close_matches
+from unicodedata import normalize
 
 _MOST_LISTED = 12
 
@@ -10,16 +11,21 @@ _MOST_LISTED = 12
 def match_names(wanted: Collection[str], names: Collection[str]) -> dict[str, str]:
     """For each wanted name that is there: itself, or else its only unclaimed look-alike.
 
-    A look-alike differs in letter case or padding.
+    A look-alike differs in letter case, padding, or how its accents are stored.
     """
     names = list(names)
     exact = set(wanted).intersection(names)
     alike = defaultdict(list)
     for name in names:
         if name not in exact:
-            alike[name.strip().casefold()].append(name)
-    options = {name: [name] if name in exact else alike[name.strip().casefold()] for name in wanted}
+            alike[folded(name)].append(name)
+    options = {name: [name] if name in exact else alike[folded(name)] for name in wanted}
     return {name: found[0] for name, found in options.items() if len(found) == 1}
+
+
+def folded(text: str) -> str:
+    """What a text has in common with its look-alikes."""
+    return normalize("NFC", text.strip().casefold())
 
 
 def find_name(name: str, names: Collection[str]) -> str:

@@ -12,7 +12,7 @@ from netwright.data.clock import Clock
 from netwright.data.columns import Number, level_text
 from netwright.data.names import find_name
 from netwright.data.roles import Roles, select
-from netwright.data.times import as_times, in_time_order, is_day_first, show_time
+from netwright.data.times import as_times, in_time_order, is_day_first, show_time, times_of_day
 
 LARGEST_VALUE = 1e30
 MOST_STEPS_PER_ROW, SPARE_STEPS = 100, 10_000  # sparser than this, a time is a slip
@@ -188,6 +188,10 @@ def _times(rows: pd.DataFrame, roles: Roles, owners: Slots, clock: Clock | None)
     if roles.time is None:
         return pd.Index(pd.Series(owners).groupby(owners).cumcount())
     times = as_times(roles.time, rows[roles.time], clock.dayfirst if clock else None)
+    if roles.time_of_day:
+        if not isinstance(times, pd.DatetimeIndex):
+            raise ValueError(f"Column {roles.time!r} must hold dates, to go with a time of day.")
+        times = times.normalize() + times_of_day(roles.time_of_day, rows[roles.time_of_day])
     return times if clock is None else clock.adopt(times)
 
 
@@ -195,7 +199,7 @@ def _in_order(
     rows: pd.DataFrame, roles: Roles, keys: pd.DataFrame, owners: Slots, times: pd.Index
 ) -> Slots:
     hint = "" if roles.series else " (if there are several, name their column as series)"
-    values = rows.drop(columns=roles.time or [])
+    values = rows.drop(columns=roles.time_columns)
     return in_time_order(values, owners, times, lambda row: _name(keys, owners[row]) + hint)
 
 

@@ -7,16 +7,20 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from netwright.data.cells import (
-    NUMBER_SPELLINGS,
     Conventions,
     NumberSpelling,
     Spelling,
     choose_spelling,
+    composed,
     parse_column,
     possible_spellings,
+    spellings_like,
 )
-from netwright.data.delimited import read_cells
+from netwright.data.gaps import report_gaps, report_likely_codes, without_codes
 from netwright.data.names import find_name, match_names
+from netwright.data.table_files import read_cells
+
+_STORED = NumberSpelling(None)  # floats in a file say nothing of how its author writes numbers
 
 
 @dataclass(frozen=True)
@@ -30,19 +34,31 @@ class Reading:
         """The same, but keeping these columns as typed."""
         return replace(self, spellings={**self.spellings, **dict.fromkeys(names)})
 
+    def known(self, names: Collection[str]) -> dict[str, Spelling | None]:
+        """The spellings that it has for these columns, in whichever letter case."""
+        matches = match_names(self.spellings, names)
+        return {name: self.spellings[own] for own, name in matches.items()}
+
 
 def read_table(
     path: str | os.PathLike[str],
     *,
+    sheet: str | int | None = None,
     text: Sequence[str] = (),
     missing: Sequence[str | float] = (),
     decimal: str | None = None,
     dayfirst: bool | None = None,
 ) -> pd.DataFrame:
-    """Read a file of separated values, gzipped or not, as columns of numbers, dates and text.
+    """Read a table as columns of numbers, dates and text.
+
+    A `ReadingWarning` counts any rows that are left out and any values that become gaps.
 
     Parameters
     ----------
+    path
+        Separated values, a workbook, Parquet or JSON Lines, gzipped or not; "-" for standard input.
+    sheet
+        A workbook's sheet, by name or by number from 1, if several are in use.
     text
         Columns to keep as typed, even if they look like numbers or dates.
     missing
@@ -52,45 +68,72 @@ def read_table(
     dayfirst
         Whether the day leads in dates such as 03/04/2021 that the file leaves ambiguous.
     """
-    cells = read_cells(path)
-    as_typed = [find_name(name, cells.columns) for name in text]
-    reading = Reading(tuple(map(str, missing))).with_text(as_typed)
-    return type_columns(cells, reading, Conventions(decimal, dayfirst))[0]
+    stated = Conventions(decimal, dayfirst)
+    try:
+        cells = read_cells(path, sheet=sheet)
+        as_typed = [find_name(name, cells.columns) for name in text]
+        return type_columns(cells, Reading(tuple(map(str, missing))).with_text(as_typed), stated)[0]
+    except ValueError as error:
+        raise ValueError(f"{os.fspath(path)}: {error}") from error
 
 
 def type_columns(
-    cells: pd.DataFrame, reading: Reading, stated: Conventions
+    cells: pd.DataFrame, reading: Reading, stated: Conventions, *, quiet: bool = False
 ) -> tuple[pd.DataFrame, Reading]:
-    """Columns of text as numbers, dates or text, and `reading` completed with what they showed.
+    """Cells as numbers, dates or text, and `reading` completed with what they showed.
 
-    An ambiguous column follows what is `stated`, then the file's other columns, then `reading`.
+    Unless `quiet`, new gaps are counted, and likely codes for one pointed out in new columns.
     """
-    cells = cells.mask(cells.isin(reading.missing)) if reading.missing else cells
-    matches = match_names(reading.spellings, cells.columns)
-    earlier = {name: reading.spellings[wanted] for wanted, name in matches.items()}
-    possible = {
-        name: possible_spellings(column, codes_are_text=name not in earlier)
-        for name, column in cells.items()
-        if earlier.get(name, True)
-    }
-    shown = Conventions.shown_by([options[0] for options in possible.values() if len(options) == 1])
+    earlier, missing = reading.known(cells.columns), reading.missing
+    columns = {}
+    for name, column in cells.items():
+        if not isinstance(earlier.get(name, _STORED), NumberSpelling):
+            column = column.astype(str)
+        columns[name] = column.mask(column.isin(missing)) if missing else column
+    spellings = _find_spellings(columns, reading, stated)
+    typed = {name: _parse(name, columns[name], spellings[name], missing) for name in columns}
+    table = pd.DataFrame(typed, cells.index, copy=False)
+    if not quiet:
+        report_gaps(cells, table)
+        report_likely_codes(table.drop(columns=list(earlier)))
+    return table, Reading(missing, spellings)
+
+
+def _find_spellings(
+    columns: Mapping[str, pd.Series], reading: Reading, stated: Conventions
+) -> dict[str, Spelling | None]:
+    """Each column's spelling. An ambiguous one follows what is `stated`; then any columns that
+    show this file to be written in a new way; then its own past, and that of the others.
+    """
+    earlier = reading.known(columns)
+    possible = {name: _possible(name, column, earlier) for name, column in columns.items()}
+    certain = {name: options[0] for name, options in possible.items() if len(options) == 1}
+    news = Conventions.shown_by([s for name, s in certain.items() if s != earlier.get(name)])
     remembered = Conventions.shown_by(list(reading.spellings.values()))
 
-    columns, spellings = {}, {}
-    for name, column in cells.items():
-        spelling = earlier.get(name)
-        options = [s for s in possible.get(name, ()) if not spelling or type(s) is type(spelling)]
+    spellings = {name: earlier.get(name) for name in columns}
+    for name, options in possible.items():
         if options:
-            known = stated.before(shown).before(Conventions.shown_by([spelling]).before(remembered))
-            spelling = choose_spelling(name, column, options, known)
-        spellings[name] = spelling
-        columns[name] = _parse(name, column, spelling, reading.missing) if spelling else column
-    return pd.DataFrame(columns), Reading(reading.missing, spellings)
+            own = Conventions.shown_by([spellings[name]])
+            known = stated.before(news).before(own).before(remembered)
+            spellings[name] = choose_spelling(name, columns[name], options, known)
+    return spellings
 
 
-def _parse(name: str, cells: pd.Series, spelling: Spelling, missing: Sequence[str]) -> pd.Series:
-    values = parse_column(name, cells, spelling)
-    if missing and isinstance(spelling, NumberSpelling):  # -200 also covers -200,0
-        codes = NUMBER_SPELLINGS[0].parse(pd.Series(missing, dtype=str))
-        return values.mask(values.isin(codes))
-    return values
+def _possible(
+    name: str, cells: pd.Series, earlier: Mapping[str, Spelling | None]
+) -> list[Spelling]:
+    if cells.dtype.kind == "f":
+        return [_STORED]
+    if name not in earlier:
+        return possible_spellings(cells)
+    return spellings_like(learned, cells) if (learned := earlier[name]) else []
+
+
+def _parse(
+    name: str, cells: pd.Series, spelling: Spelling | None, missing: Sequence[str]
+) -> pd.Series:
+    if spelling is None:
+        return composed(cells)
+    values = cells if cells.dtype.kind == "f" else parse_column(name, cells, spelling)
+    return without_codes(values, missing) if missing and values.dtype.kind == "f" else values

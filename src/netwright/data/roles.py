@@ -11,6 +11,7 @@ from netwright.data.columns import Date, holds_numbers
 from netwright.data.frames import as_table, is_frame
 from netwright.data.kinds import learn_column, names_a_time
 from netwright.data.names import find_name
+from netwright.data.times import holds_times_of_day
 from netwright.options import ForecastOptions
 
 ROW_NUMBER = "step"  # the time column of a table that has none
@@ -26,6 +27,7 @@ class Roles:
     static: tuple[str, ...]
     past: tuple[str, ...]
     known_future: tuple[str, ...]
+    time_of_day: str | None = None  # if `time` has only the day
 
     @staticmethod
     def learn(frame: pd.DataFrame, options: ForecastOptions) -> "Roles":
@@ -42,21 +44,30 @@ class Roles:
             raise ValueError(f"Column {twice[0]!r} is given two roles.")
 
         free = [name for name in frame if name not in (*named, *series)]
-        if not time:
+        if not (is_named := bool(time)):
             time = tuple(name for name in free if _holds_dates(name, frame[name]))
             time = time or tuple(filter(names_a_time, free))
             free = [name for name in free if name not in time]
+        if len(time) == 2 and holds_times_of_day(time[0], frame[time[0]]):
+            time = time[::-1]
+        is_pair = len(time) == 2 and (is_named or holds_times_of_day(time[1], frame[time[1]]))
         # Any column that is left over might number the steps, or tell one series from another.
-        if len(time) > 1 or (not time and len(free) > (not target)):
+        if len(time) > 1 + is_pair or (not time and len(free) > (not target)):
             raise ValueError(f"Say which column is the time: {_either(time or free)}.")
         if len(target or free) != 1:
             raise ValueError(f"Say which column is the target: {_either(free or list(frame))}.")
-        return Roles((target or free)[0], time[0] if time else None, series, *covariates)
+        day, time_of_day = (*time, None, None)[:2]
+        return Roles((target or free)[0], day, series, *covariates, time_of_day)
 
     @property
     def time_name(self) -> str:
         """The time column of what the model writes."""
         return self.time or ROW_NUMBER
+
+    @property
+    def time_columns(self) -> list[str]:
+        """Those that say together when a row is."""
+        return [name for name in (self.time, self.time_of_day) if name]
 
     @property
     def columns(self) -> list[str]:
@@ -69,7 +80,7 @@ class Roles:
         return self._with_keys(*self.known_future)
 
     def _with_keys(self, *names: str) -> list[str]:
-        return list(dict.fromkeys([*self.series, *([self.time] if self.time else []), *names]))
+        return list(dict.fromkeys([*self.series, *self.time_columns, *names]))
 
 
 def as_long_frame(X: Any) -> pd.DataFrame:

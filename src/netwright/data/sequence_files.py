@@ -56,7 +56,7 @@ def learn_layout(
         raise ValueError(f"Column {clash.pop()!r} is given two roles.")
     if is_text:
         return TextLayout(text) if text else TextLayout.learn(inputs)
-    table, _ = type_columns(inputs, reading.with_text([id] if id else []), stated)
+    table, _ = type_columns(inputs, reading.with_text([id] if id else []), stated, quiet=True)
     if id and (time or table[id].duplicated().any()):
         return LongLayout.learn(table, id, time)
     if time:

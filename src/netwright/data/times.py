@@ -10,6 +10,7 @@ from netwright.data.cells import Conventions, choose_spelling, parse_column, pos
 from netwright.data.columns import as_text, holds_dates, holds_numbers
 
 OFFSET = r"(:\d\d(?:\.\d+)?) ?(?:Z|[+-]\d\d(?::?\d\d)?)$"  # from UTC, after a time of day
+_NO_DATE = pd.Timestamp("1900-01-01")  # what `strptime` gives a time of day
 
 # Each cycle's length, and the harmonics that describe a place in it.
 CYCLES: Mapping[str, tuple[pd.Timedelta, int]] = {
@@ -37,6 +38,27 @@ def as_times(name: str, values: pd.Series, dayfirst: bool | None = None) -> pd.I
     if not np.isfinite(numbers).all():
         raise ValueError(f"Column {name!r} is infinite in row {np.isinf(numbers).argmax() + 1}.")
     return _unpacked(pd.Index(numbers, np.int64)) if (numbers % 1 == 0).all() else pd.Index(numbers)
+
+
+def times_of_day(name: str, values: pd.Series) -> pd.TimedeltaIndex:
+    """How long after midnight each value is: a time such as 18:30, a duration, or an hour."""
+    if values.dtype.kind == "m" and not values.hasnans:
+        return pd.TimedeltaIndex(values)
+    times = as_times(name, values)
+    if isinstance(times, pd.DatetimeIndex) and _are_undated(times):
+        return times - times.normalize()
+    if times.dtype.kind in "if" and times.min() >= 0 and times.max() <= 24:
+        return pd.to_timedelta(times, "h")
+    raise ValueError(f"Column {name!r} must hold times of day, such as 18:30, or hours up to 24.")
+
+
+def holds_times_of_day(name: str, values: pd.Series) -> bool:
+    """Whether the values are times such as 18:30, with no date."""
+    try:
+        times = as_times(name, values.dropna())
+    except ValueError:
+        return False
+    return isinstance(times, pd.DatetimeIndex) and _are_undated(times)
 
 
 def is_day_first(values: pd.Series) -> bool | None:
@@ -91,6 +113,10 @@ def calendar_features(dates: pd.DatetimeIndex, cycles: Sequence[str]) -> NDArray
     return np.column_stack([*np.sin(angles), *np.cos(angles)]).astype(np.float32)
 
 
+def _are_undated(times: pd.DatetimeIndex) -> bool:
+    return bool((times.tz_localize(None).normalize() == _NO_DATE).all())
+
+
 def _unpacked(numbers: pd.Index) -> pd.Index:
     """Dates, if all the numbers spell one as 20240131, as 202401, or as week 202452."""
     lowest, highest = numbers.min(), numbers.max()
@@ -107,8 +133,6 @@ def _unpacked(numbers: pd.Index) -> pd.Index:
 
 
 def _parse(name: str, text: pd.Series, dayfirst: bool | None) -> pd.Series:
-    if text.str.fullmatch(r"\d{4}[ -]?Q[1-4]", na=False).all():
-        return pd.Series(pd.PeriodIndex(text.str.replace(" ", ""), freq="Q").to_timestamp())
     options = possible_spellings(text, codes_are_text=False)
     if not options:
         raise ValueError(

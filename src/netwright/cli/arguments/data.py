@@ -17,6 +17,8 @@ class FileArguments:
 
     Parameters
     ----------
+    sheet
+        The sheet of a workbook that has several, by name or by number from 1.
     missing
         Values that stand for a gap, such as -200, beside the usual marks.
     decimal
@@ -25,6 +27,7 @@ class FileArguments:
         Whether the day leads, if the file leaves dates such as 03/04/2021 ambiguous.
     """
 
+    sheet: str | None = None
     missing: Names = ()
     decimal: Literal[".", ","] | None = None
     dayfirst: bool | None = None
@@ -130,11 +133,14 @@ class PairFileArguments(HoldoutArguments):
         The column to write.
     header
         Whether the first row names the columns. By default, if it looks so.
+    sheet
+        The sheet of a workbook that has several, by name or by number from 1.
     """
 
     source: str | None = None
     target: str | None = None
     header: bool | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

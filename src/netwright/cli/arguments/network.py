@@ -83,9 +83,17 @@ class SequenceArguments(NetworkArguments, ClassArguments, SequenceOptions):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ForecastArguments(NetworkArguments, ForecastOptions):
-    """The same for a forecaster."""
+    """The same for a forecaster.
+
+    Parameters
+    ----------
+    time
+        The column of dates or step numbers, or a column of days and one of times of day. By
+        default those that hold dates; without any, the rows are taken in order.
+    """
 
     horizon: int = field()
+    time: Sequence[str] | None = None  # type: ignore[assignment]
     series: Sequence[str] | None = None
 
 

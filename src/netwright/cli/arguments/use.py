@@ -51,6 +51,8 @@ class UseArguments:
         In place of codes, write the table with its gaps filled and its other values kept.
     future
         For a forecast, a file with the known-future columns over the horizon.
+    future_sheet
+        The sheet of that file, if it is a workbook with several.
     origins
         For a backtest, the horizons of each series to forecast. By default those after training.
     prompt
@@ -80,6 +82,7 @@ class UseArguments:
     reconstruct: Flag = None
     fill_gaps: Flag = None
     future: Path | None = None
+    future_sheet: str | None = None
     origins: int | None = None
     prompt: str | None = None
     length: int | None = None
@@ -105,6 +108,7 @@ class EvaluateArguments(UseArguments):
     reconstruct: Annotated[None, Unused] = None
     fill_gaps: Annotated[None, Unused] = None
     future: Annotated[None, Unused] = None
+    future_sheet: Annotated[None, Unused] = None
     prompt: Annotated[None, Unused] = None
     length: Annotated[None, Unused] = None
     temperature: Annotated[None, Unused] = None

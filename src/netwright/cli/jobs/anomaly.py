@@ -13,8 +13,8 @@ from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns
 from netwright.cli.terminal import heading, note, say_table
 from netwright.data.cells import Conventions
-from netwright.data.delimited import read_cells
 from netwright.data.reader import Reading, type_columns
+from netwright.data.table_files import read_cells
 from netwright.estimators import AnomalyDetector
 
 OPTIONS = ("keep", "target")
@@ -26,7 +26,7 @@ def fit(
 ) -> None:
     """Read, fit and save, and show the strangest rows."""
     with blaming(file):
-        cells = read_cells(file)
+        cells = read_cells(file, sheet=form.sheet)
         ignored = find_columns(given.drop, cells)
         X, reading, parameters = unlabelled.read(file, cells, ignored, form, network)
         started = perf_counter()
@@ -51,7 +51,7 @@ def predict(
     model: AnomalyDetector, file: Path, use: UseArguments, form: FileArguments
 ) -> pd.DataFrame:
     """The kept columns, each row's score and flag, and the columns most to blame."""
-    cells = read_cells(file)
+    cells = read_cells(file, sheet=form.sheet)
     X = table.typed_inputs(model, cells, form)
     scores, shares = model.score_samples(X), model.column_shares(X)
     columns = {"score": scores, "anomaly": (scores < model.offset_).astype(int)}
@@ -64,7 +64,7 @@ def predict(
 
 def evaluate(model: AnomalyDetector, file: Path, use: UseArguments, form: FileArguments) -> Scores:
     """How well the known anomalies are found."""
-    cells = read_cells(file)
+    cells = read_cells(file, sheet=form.sheet)
     if len(targets := find_columns(use.target, cells)) != 1:
         raise ValueError("Say with --target which column marks the anomalies.")
     if model.encoding_.schema.named and targets[0] in table.used_cells(model, cells):

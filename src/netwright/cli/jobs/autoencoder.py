@@ -18,10 +18,10 @@ from netwright.cli.paths import blaming, check_output
 from netwright.cli.pictures import Pictures
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns
-from netwright.cli.terminal import counted, say
+from netwright.cli.terminal import counted, say, source_name
 from netwright.data.cells import MISSING_MARKS
-from netwright.data.delimited import read_cells
 from netwright.data.image_files import is_collection
+from netwright.data.table_files import read_cells
 from netwright.data.vectors import ImageVectors
 from netwright.estimators import Autoencoder
 from netwright.estimators.assessment import fit_and_assess
@@ -44,8 +44,8 @@ def fit(
         if has_images:
             found = images.read(file, "train", given)
             check_output(output, *(item for item in found.X if isinstance(item, Path)))
-            say(f"Read {counted(len(found.X), 'image')} from {file.name}.")
-        cells = found.rows if has_images else read_cells(file)
+            say(f"Read {counted(len(found.X), 'image')} from {source_name(file)}.")
+        cells = found.rows if has_images else read_cells(file, sheet=form.sheet)
         group = find_columns([given.group] if given.group else [], cells)
         ignored = list(dict.fromkeys([*find_columns(given.drop, cells), *group]))
         if has_images:
@@ -111,7 +111,7 @@ def _read(
         found = images.read(file, part, use)
         return found.X, found.rows, images.kept_columns(found, use)
     forbid(use, "image", "images", because="on a model of a table")
-    cells = read_cells(file)
+    cells = read_cells(file, sheet=form.sheet)
     return table.typed_inputs(model, cells, form), cells, cells[find_columns(use.keep, cells)]
 
 

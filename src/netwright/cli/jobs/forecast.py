@@ -1,6 +1,6 @@
 """The commands for a forecaster."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from time import perf_counter
 
@@ -14,14 +14,16 @@ from netwright.cli.arguments import (
 from netwright.cli.paths import blaming
 from netwright.cli.results import Scores, say_scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
-from netwright.cli.terminal import counted, heading, listed, say
-from netwright.data.delimited import read_cells
+from netwright.cli.terminal import counted, heading, listed, say, source_name
+from netwright.data.columns import Number
 from netwright.data.reader import Reading, type_columns
 from netwright.data.roles import select
+from netwright.data.table_files import read_cells
 from netwright.data.times import OFFSET
+from netwright.data.workbooks import SeveralSheetsError
 from netwright.estimators import Forecaster
 
-OPTIONS = ("level", "future", "origins")
+OPTIONS = ("level", "future", "future_sheet", "origins")
 BASELINE = "seasonal naive"
 
 
@@ -29,11 +31,13 @@ def fit(file: Path, output: Path, form: FileArguments, network: ForecastArgument
     """Read, fit and save, and say what was done."""
     parameters = asdict(network)
     with blaming(file):
-        cells = read_cells(file)
-        used = find_columns(filter(None, (network.target, network.time)), cells)
-        for role in ("series", "static", "past", "known_future"):
+        cells = read_cells(file, sheet=form.sheet)
+        used = find_columns(filter(None, [network.target]), cells)
+        for role in ("time", "series", "static", "past", "known_future"):
             parameters[role] = find_columns(parameters[role] or (), cells) or None
             used += parameters[role] or ()
+        if len(parameters["time"] or ()) == 1:
+            [parameters["time"]] = parameters["time"]
         # With every column named, no other can get in the way.
         inputs = cells[list(dict.fromkeys(used))] if network.target and network.time else cells
         reading = Reading(tuple(form.missing)).with_text(parameters["series"] or ())
@@ -65,7 +69,9 @@ def predict(model: Forecaster, file: Path, use: UseArguments, form: FileArgument
     history = _read(model, file, roles.columns, form)
     if use.future is not None:
         with blaming(use.future):
-            future = _read(model, use.future, roles.future_columns, form)
+            future = _read_future(model, use.future, replace(form, sheet=use.future_sheet))
+    elif use.future_sheet is not None:
+        raise ValueError("--future-sheet has no effect without --future; leave it out.")
     forecasts = model.predict(history, future, use.level)
     if not roles.series:
         return forecasts
@@ -79,25 +85,38 @@ def evaluate(model: Forecaster, file: Path, use: UseArguments, form: FileArgumen
 
 
 def _read(model: Forecaster, file: Path, names: list[str], form: FileArguments) -> pd.DataFrame:
-    cells = select(read_cells(file), names)
-    return _typed(cells, reading_for(model, cells, form), form)[0]
+    cells = select(read_cells(file, sheet=form.sheet), names)
+    return _typed(
+        cells, reading_for(model, cells, form, [Number(model.encoding_.roles.target)]), form
+    )[0]
+
+
+def _read_future(model: Forecaster, file: Path, form: FileArguments) -> pd.DataFrame:
+    try:
+        return _read(model, file, model.encoding_.roles.future_columns, form)
+    except SeveralSheetsError as error:
+        raise SeveralSheetsError(error.names, "--future-sheet") from None
 
 
 def _typed(
     cells: pd.DataFrame, reading: Reading, form: FileArguments
 ) -> tuple[pd.DataFrame, Reading]:
     """Times with an offset from UTC stay text, since their local clock matters to a forecast."""
-    zoned = [n for n in cells if cells[n].dropna().head(1).str.fullmatch(f".*{OFFSET}").any()]
+    zoned = [
+        name
+        for name in cells
+        if cells[name].dropna()[:1].astype(str).str.fullmatch(f".*{OFFSET}").any()
+    ]
     return type_columns(cells, reading.with_text(zoned), stated_conventions(form))
 
 
 def _say_data(file: Path, cells: pd.DataFrame, model: Forecaster) -> None:
     encoding, settings = model.encoding_, model.settings_
     roles = encoding.roles
-    say(
-        f"Read {counted(len(cells), 'row')} of {len(model.extent_.keys):,} series from {file.name}."
-    )
-    steps = f"{roles.time}, in steps of {encoding.clock.describe()}" if roles.time else "row"
+    n_series = len(model.extent_.keys)
+    say(f"Read {counted(len(cells), 'row')} of {n_series:,} series from {source_name(file)}.")
+    time = " and ".join(roles.time_columns)
+    steps = f"{time}, in steps of {encoding.clock.describe()}" if time else "row"
     season = f"a season of {encoding.season}" if encoding.season > 1 else "no season"
     say(
         f"Forecasting {roles.target} by {steps}: {settings['horizon']:,} ahead, from the last "

@@ -15,22 +15,22 @@ from netwright.cli.jobs import writing
 from netwright.cli.paths import blaming
 from netwright.cli.results import Scores
 from netwright.cli.tables import find_columns
-from netwright.cli.terminal import counted, say
+from netwright.cli.terminal import counted, say, source_name
 from netwright.data.names import match_names
 from netwright.data.pair_files import read_pairs, read_sources
 from netwright.estimators import Seq2Seq
 
-OPTIONS = (*writing.OPTIONS, "source", "header")
+OPTIONS = (*writing.OPTIONS, "source", "header", "sheet")
 BASELINE = "the source itself"
 
 
 def fit(file: Path, output: Path, table: PairFileArguments, network: Seq2SeqArguments) -> None:
     """Read, fit, score and save, and say what was done."""
     with blaming(file):
-        cells, layout = read_pairs(file, table.source, table.target, table.header)
+        cells, layout = read_pairs(file, table.source, table.target, table.header, table.sheet)
         cells = cells.iloc[writing.complete_rows(cells[[layout.source, layout.target]], "pair")]
         first = "is a header" if layout.has_header else "is a pair too (or say --header)"
-        say(f"Read {counted(len(cells), 'pair')} from {file.name}; its first row {first}.")
+        say(f"Read {counted(len(cells), 'pair')} from {source_name(file)}; its first row {first}.")
         say(f"Writing column {layout.target} for column {layout.source}.")
         X = cells[layout.source].to_numpy(object)
         result, seconds = writing.fit(Seq2Seq(**asdict(network)), X, cells, layout.target, table)
@@ -42,7 +42,7 @@ def fit(file: Path, output: Path, table: PairFileArguments, network: Seq2SeqArgu
 
 def predict(model: Seq2Seq, file: Path, use: UseArguments, form: FileArguments) -> pd.DataFrame:
     """Each source, the kept columns, and the text written for it."""
-    cells, source = read_sources(file, model.layout_, use.source, use.header)
+    cells, source = read_sources(file, model.layout_, use.source, use.header, form.sheet)
     kept = cells[find_columns([source, *use.keep], cells)]
     kept = kept.rename(columns={source: "source"}) if source.isdecimal() else kept
     return writing.predictions(model, cells[source].fillna(""), kept, use)
@@ -52,7 +52,9 @@ def evaluate(model: Seq2Seq, file: Path, use: UseArguments, form: FileArguments)
     """The scores on the pairs that have both texts."""
     if len(use.target) > 1:
         raise ValueError("--target takes one column; give further references further rows.")
-    cells, source = read_sources(file, model.layout_, use.source, use.header, has_targets=True)
+    cells, source = read_sources(
+        file, model.layout_, use.source, use.header, form.sheet, has_targets=True
+    )
     others = [name for name in cells if name != source]
     trained = match_names(model.target_.names, others).values()
     targets = find_columns(use.target, cells) or list(trained) or others

@@ -21,12 +21,12 @@ from netwright.cli.paths import blaming
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
 from netwright.cli.terminal import listed, say
-from netwright.data.delimited import read_cells
 from netwright.data.labelled import Labelled, split_targets
 from netwright.data.layouts import LongLayout, TextLayout
 from netwright.data.names import match_names
 from netwright.data.reader import Reading
 from netwright.data.sequence_files import LABEL, SequenceFile, from_table, from_ts, learn_layout
+from netwright.data.table_files import read_cells
 from netwright.data.ts_files import is_ts_file
 from netwright.data.wide import WideLayout
 from netwright.data.words import WordEncoding
@@ -105,7 +105,7 @@ def _read_training(
         return found, find_columns([LABEL], found.rows), [], []
     if not table.target:
         raise ValueError("Say with --target which column to predict.")
-    cells = read_cells(file)
+    cells = read_cells(file, sheet=form.sheet)
     targets = find_columns(table.target, cells)
     group = find_columns([table.group] if table.group else [], cells)
     reading, stated = Reading(tuple(form.missing)), stated_conventions(form)
@@ -134,7 +134,7 @@ def _read_later(
     if is_ts_file(file):
         _refuse_columns(use)
         return from_ts(file)
-    cells = read_cells(file)
+    cells = read_cells(file, sheet=form.sheet)
     others, layout = find_columns(wanted, cells), model.layout_
     reading, stated = reading_for(model, cells[[]], form), stated_conventions(form)
     if layout is None or use.id or use.time or use.text:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from netwright.cli.results import Scores, say_scores
 from netwright.cli.tables import find_columns
-from netwright.cli.terminal import counted, heading, listed, note, say
+from netwright.cli.terminal import counted, heading, listed, note, say, source_name
 from netwright.data.labelled import Labelled, match_labels
 from netwright.data.targets import Classes, Quantities
 from netwright.estimators.assessment import Assessment
@@ -30,7 +30,8 @@ def estimator_for(
 def say_task(file: Path, data: Labelled, noun: str, *, chosen: bool) -> None:
     """Say what was read, and what is to be predicted."""
     skipped = f", and {data.n_unlabelled:,} more left out for lack of a target"
-    say(f"Read {counted(len(data.y), noun)} from {file.name}{skipped * bool(data.n_unlabelled)}.")
+    skipped *= bool(data.n_unlabelled)
+    say(f"Read {counted(len(data.y), noun)} from {source_name(file)}{skipped}.")
     first = data.y.iloc[:, 0]
     if not data.is_classes:
         task = "numbers"

@@ -1,6 +1,6 @@
 """The commands for a table."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -13,10 +13,10 @@ from netwright.cli.paths import blaming
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
 from netwright.cli.terminal import counted, heading, listed, say, say_table
-from netwright.data.delimited import read_cells
 from netwright.data.labelled import split_targets
 from netwright.data.names import find_name
 from netwright.data.reader import Reading, type_columns
+from netwright.data.table_files import read_cells
 from netwright.estimators import MLPClassifier, MLPRegressor
 from netwright.estimators.assessment import fit_and_assess
 from netwright.estimators.mlp import TableEstimator
@@ -29,7 +29,7 @@ def fit(
 ) -> None:
     """Read, fit, score and save, and say what was done."""
     with blaming(file):
-        cells = read_cells(file)
+        cells = read_cells(file, sheet=form.sheet)
         targets, dropped = find_columns(table.target, cells), find_columns(table.drop, cells)
         group = table.group and find_name(table.group, cells.columns)
         time = table.time and find_name(table.time, cells.columns)
@@ -71,20 +71,20 @@ def predict(
     model: TableEstimator, file: Path, use: UseArguments, form: FileArguments
 ) -> pd.DataFrame:
     """The kept columns and the predictions."""
-    cells = read_cells(file)
+    cells = read_cells(file, sheet=form.sheet)
     X = typed_inputs(model, cells, form)
     return supervised.predictions(model, X, cells[find_columns(use.keep, cells)], use.level)
 
 
 def evaluate(model: TableEstimator, file: Path, use: UseArguments, form: FileArguments) -> Scores:
     """The scores on the rows that have a target."""
-    cells = read_cells(file)
+    cells = read_cells(file, sheet=form.sheet)
     targets = supervised.target_columns(model, use.target, cells)
     inputs = used_cells(model, cells.drop(columns=targets))
     data = split_targets(
         pd.concat([inputs, cells[targets]], axis="columns"),
         targets,
-        reading_for(model, inputs, form),
+        _reading(model, inputs, form),
         stated_conventions(form),
         is_classes=supervised.predicts_classes(model),
     )
@@ -102,7 +102,7 @@ def with_columns_found(network: Any, inputs: pd.DataFrame) -> dict[str, Any]:
 def typed_inputs(model: Any, cells: pd.DataFrame, form: FileArguments) -> pd.DataFrame:
     """The columns that the model uses, read as they were in training."""
     inputs = used_cells(model, cells)
-    return type_columns(inputs, reading_for(model, inputs, form), stated_conventions(form))[0]
+    return type_columns(inputs, _reading(model, inputs, form), stated_conventions(form))[0]
 
 
 def used_cells(model: Any, cells: pd.DataFrame) -> pd.DataFrame:
@@ -121,3 +121,11 @@ def say_columns(columns: pd.DataFrame, ignored: list[str]) -> None:
         say(f"  {counted(len(numbers), 'number')}: {listed(numbers, most=20)}")
     if rows:
         say_table(rows, "<<<")
+
+
+def _reading(model: Any, inputs: pd.DataFrame, form: FileArguments) -> Reading:
+    schema = model.encoding_.schema
+    if schema.named:
+        return reading_for(model, inputs, form, schema.columns)
+    by_position = zip(schema.columns, inputs, strict=False)
+    return reading_for(model, inputs, form, [replace(c, name=name) for c, name in by_position])

@@ -9,7 +9,7 @@ import pandas as pd
 from netwright.cli.arguments import FileArguments
 from netwright.cli.jobs.table import with_columns_found
 from netwright.cli.tables import stated_conventions
-from netwright.cli.terminal import counted, say
+from netwright.cli.terminal import counted, say, source_name
 from netwright.data.reader import Reading, type_columns
 
 
@@ -28,5 +28,5 @@ def read(
     inputs = cells.drop(columns=list(ignored))
     parameters = with_columns_found(network, inputs)
     reading = Reading(tuple(form.missing)).with_text(parameters["categorical"] or ())
-    say(f"Read {counted(len(cells), 'row')} from {file.name}.")
+    say(f"Read {counted(len(cells), 'row')} from {source_name(file)}.")
     return Unlabelled(*type_columns(inputs, reading, stated_conventions(form)), parameters)
