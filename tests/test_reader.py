@@ -98,6 +98,7 @@ def test_what_is_left_out_is_counted(write, content, count):
     [
         "Bern,1,2\nRome,3,4\nBosnia and Herzegovina,,",
         "#1 hit,1,2\n#2 hit,3,4\n#3 hit,,",
+        "I will be home soon,1,2\nok,3,4\nNote: call me,5,6",
         ",unknown,\nBern,3,4\nRome,5,6",
         "Oslo,low,high\nBern,3,4\nRome,5,6",
         "(none),$5,2%\nBern,$3,4%\nRome,$5,6%",

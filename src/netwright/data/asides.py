@@ -121,8 +121,9 @@ def _is_note(label: object, above: list[str], *, is_alone: bool, is_apart: bool)
     """Whether a first cell starts the notes. A row that merely has gaps must never pass for one."""
     if not isinstance(label, str) or not re.search(r"[^\W\d]", label):
         return False
-    if NOTE.match(label) and not any(map(NOTE.match, above)):
-        return True
     longest = max((len(cell.split()) for cell in above), default=0)
-    is_sentence = len(label.split()) >= max(_LEAST_WORDS, 2 * longest)
-    return sum((is_sentence, is_alone, is_apart)) >= 2
+    is_marked = bool(NOTE.match(label)) and not any(map(NOTE.match, above))
+    if is_marked and longest < _LEAST_WORDS:  # among sentences, one may well start so
+        return True
+    is_unlike = is_marked or len(label.split()) >= max(_LEAST_WORDS, 2 * longest)
+    return sum((is_unlike, is_alone, is_apart)) >= 2
