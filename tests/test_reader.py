@@ -77,6 +77,8 @@ def test_a_file_as_people_save_it(write, content):
     [
         ("Prices, by city\n\n" + CLEAN, "1 line above the header, from 'Prices'"),
         ("Prices,,,\n,,,\nin 2021\n" + CLEAN, "2 lines above the header"),
+        ("Where,,,What\n" + CLEAN, "1 line above the header, from 'Where'"),
+        (CLEAN.replace("code\n", "code\n,,-,\n"), "1 line of dashes"),
         (CLEAN.replace("\n", ",,\n\n,,,,,\n"), "8 empty rows"),
         (CLEAN.replace(",,010", ",#DIV/0!,010").replace("town,,", "town,?,"), "gaps of 2 cells"),
         (CLEAN.replace("code\n", "code\n,,€,\n"), "1 row of units"),
@@ -147,6 +149,12 @@ def test_a_likely_code_for_a_gap_is_pointed_out(write, recwarn, others, code, is
 def test_what_only_resembles_a_date_or_a_number(write, cells, expected):
     found = read_table(write("\n".join(["x", *cells])))["x"]
     assert list(found) == (cells if expected is None else list(expected))
+
+
+def test_day_numbers_are_pointed_out(write):
+    with pytest.warns(ReadingWarning, match="'Date' is read as numbers, such as 44256") as caught:
+        read_table(write("Date,salary\n44256,44000\n44257,45000\n"))
+    assert len(caught) == 1
 
 
 def test_gzip_and_a_single_column(write):

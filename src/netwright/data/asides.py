@@ -57,7 +57,8 @@ def _without_units(body: pd.DataFrame) -> pd.DataFrame:
     if len(body) < 2:
         return body
     first = body.iloc[0].dropna()
-    if len(first) and all(map(_RULE.fullmatch, first)):
+    is_unitless = set(first) == {"-"} and len(first) < body.shape[1]
+    if is_unitless or (len(first) and all(map(_RULE.fullmatch, first))):
         report("Left out 1 line of dashes under the header.")
         return body[1:]
     words = {place: cell for place, cell in first.items() if cell.lower() not in MISSING_MARKS}

@@ -91,10 +91,12 @@ def find_header(records: list[list[str]]) -> int:
     counts = Counter(extents.values())
     usual = max(counts, key=lambda extent: (counts[extent], extent))
     first = next(index for index, extent in extents.items() if extent >= usual)
+    if _names_groups(records[first : first + 3], usual + 1):
+        return first + 1
     # If that is a row of numbers, the header before it merely lacks a name at its end.
     before = [index for index in extents if index < first]
     if before and 2 * extents[before[-1]] >= usual:
-        return before[-1] if any(re.match(r"-?\d", cell) for cell in records[first]) else first
+        return before[-1] if _has_number(records[first]) else first
     return first
 
 
@@ -107,6 +109,19 @@ def check_size(n_cells: int) -> None:
     """Raise before a table is laid out that is far too large to be meant."""
     if n_cells > MOST_CELLS:
         raise ValueError(f"The table has more than the limit of {MOST_CELLS:,} cells.")
+
+
+def _names_groups(records: list[list[str]], width: int) -> bool:
+    """Whether a row with holes stands over a full row of names, and that over values."""
+    if len(records) < 3:
+        return False
+    groups, names, values = (record[:width] for record in records)
+    is_full = len(set(names) - {""}) == width and not _has_number(names)
+    return is_full and not all(groups[1:]) and _has_number(values)
+
+
+def _has_number(record: list[str]) -> bool:
+    return any(re.match(r"-?\d", cell) for cell in record)
 
 
 def _first_records(rows: pd.DataFrame) -> list[list[str]]:

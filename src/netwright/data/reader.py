@@ -17,10 +17,13 @@ from netwright.data.cells import (
     spellings_like,
 )
 from netwright.data.gaps import report_gaps, report_likely_codes, without_codes
+from netwright.data.kinds import names_a_time
 from netwright.data.names import find_name, match_names
+from netwright.data.notes import report
 from netwright.data.table_files import read_cells
 
 _STORED = NumberSpelling(None)  # floats in a file say nothing of how its author writes numbers
+_DAY_NUMBERS = 25_569, 54_789  # a spreadsheet's for 1970 and 2050
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ def type_columns(
 ) -> tuple[pd.DataFrame, Reading]:
     """Cells as numbers, dates or text, and `reading` completed with what they showed.
 
-    Unless `quiet`, new gaps are counted, and likely codes for one pointed out in new columns.
+    Unless `quiet`, new gaps are counted, and what looks amiss in new columns is pointed out.
     """
     earlier, missing = reading.known(cells.columns), reading.missing
     columns = {}
@@ -95,7 +98,8 @@ def type_columns(
     table = pd.DataFrame(typed, cells.index, copy=False)
     if not quiet:
         report_gaps(cells, table)
-        report_likely_codes(table.drop(columns=list(earlier)))
+        report_likely_codes(new := table.drop(columns=list(earlier)))
+        _report_day_numbers(new)
     return table, Reading(missing, spellings)
 
 
@@ -137,3 +141,14 @@ def _parse(
         return composed(cells)
     values = cells if cells.dtype.kind == "f" else parse_column(name, cells, spelling)
     return without_codes(values, missing) if missing and values.dtype.kind == "f" else values
+
+
+def _report_day_numbers(table: pd.DataFrame) -> None:
+    """A spreadsheet saves a date that has lost its format as a count of days."""
+    first, last = _DAY_NUMBERS
+    for name in filter(names_a_time, table):
+        if table[name].dtype.kind == "f" and first <= table[name].min() <= table[name].max() < last:
+            report(
+                f"Column {name!r} is read as numbers, such as {table[name].min():g}. If they are a "
+                "spreadsheet's dates, format them as dates there."
+            )

@@ -1,6 +1,7 @@
 """Parquet and JSON, whose columns come with names and types, as cells."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -97,7 +98,7 @@ def _records(text: str) -> Iterator[dict[str, Any]]:
     # Numbers stay text, so that 1.10 and integers of any length come back as typed.
     decode = json.JSONDecoder(parse_float=_Fraction, parse_int=str, parse_constant=str).decode
     is_list = text.lstrip().startswith("[")
-    for number, line in enumerate([text] if is_list else text.split("\n"), 1):
+    for number, line in enumerate([text] if is_list else re.split(r"\r\n?|\n", text), 1):
         try:
             value = decode(line) if line.strip() else []
         except json.JSONDecodeError as error:
