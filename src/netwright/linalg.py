@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import linalg
 
+Floats = NDArray[np.float64]
+
 
 class Eigen(NamedTuple):
     """`A @ vectors[:, i] = values[i] * vectors[:, i]`, with vectors of length 1."""

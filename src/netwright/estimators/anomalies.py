@@ -18,7 +18,7 @@ from netwright.data.schema import Schema
 from netwright.data.table_vectors import TableVectors, Vectors, for_vectors
 from netwright.data.targets import as_target_array
 from netwright.estimators import encoders
-from netwright.estimators.axes import Floats, fill_gaps
+from netwright.estimators.axes import fill_gaps
 from netwright.estimators.columns import TakesTables
 from netwright.estimators.fitting import Lesson, Task
 from netwright.estimators.folds import Folds
@@ -31,6 +31,7 @@ from netwright.estimators.unsupervised import (
     build_halves,
     mean_of,
 )
+from netwright.linalg import Floats
 from netwright.options import AnomalyOptions
 from netwright.training import Examples
 

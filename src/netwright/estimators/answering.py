@@ -1,5 +1,6 @@
 """Supervised networks that give classes or numbers, in one pass."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -19,6 +20,7 @@ from netwright.estimators.fitting import Lesson, Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.rows import Rows
 from netwright.estimators.supervised import SupervisedEstimator
+from netwright.linalg import Floats
 from netwright.training import Batch, Examples
 from netwright.training.predicting import mean_outputs
 
@@ -33,6 +35,16 @@ class Validation(NamedTuple):
     decoded: NDArray[np.float64]  # probabilities or numbers
     weights: NDArray[np.float64]
 
+    @staticmethod
+    def averaged(rows: Rows, answers: Sequence[tuple[Indices, Floats]]) -> "Validation":
+        """From each member's answers, and the places of the `rows` that they are for."""
+        places, parts = map(np.concatenate, zip(*answers, strict=True))
+        chosen, slots, counts = np.unique(places, return_inverse=True, return_counts=True)
+        totals = np.zeros((len(chosen), parts.shape[1]))
+        np.add.at(totals, slots, parts)
+        weights = np.ones(len(chosen)) if rows.weights is None else rows.weights[chosen]
+        return Validation(rows.positions[chosen], rows.y[chosen], totals / counts[:, None], weights)
+
 
 @dataclass(frozen=True)
 class SupervisedLoss:
@@ -45,7 +57,24 @@ class SupervisedLoss:
         return self.criterion(network(inputs, mask=batch.mask, key=batch.key), targets)
 
 
-class AnsweringEstimator(SupervisedEstimator):
+class Answers(ABC):
+    """Gives probabilities or numbers for its `target_`, and so can be scored."""
+
+    target_: Target
+
+    def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
+        """Scores on these rows, beside those of always predicting the training rows' average."""
+        from netwright.estimators.scores import score_table  # its metrics are slow to import
+
+        decoded = self._predict_decoded(X)
+        return score_table(self.target_, decoded, as_target_array(in_order(y, self.target_.names)))
+
+    @abstractmethod
+    def _predict_decoded(self, X: Any) -> Floats:
+        """(examples, classes or targets)."""
+
+
+class AnsweringEstimator(Answers, SupervisedEstimator):
     """What classifiers and regressors share.
 
     Attributes
@@ -54,15 +83,7 @@ class AnsweringEstimator(SupervisedEstimator):
         Predictions for the validation rows; None if there were none, or after loading.
     """
 
-    target_: Target
     validation_: Validation | None = None
-
-    def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
-        """Scores on these rows, beside those of always predicting the training rows' average."""
-        from netwright.estimators.scores import score_table  # its metrics are slow to import
-
-        decoded = self._predict_decoded(X)
-        return score_table(self.target_, decoded, as_target_array(in_order(y, self.target_.names)))
 
     def _task(self, settings: Self, folds: Folds[Examples], network: Any, target: Target) -> Task:
         return Task(folds, SupervisedLoss(criterion_for(target)), positions=1)
@@ -81,18 +102,11 @@ class AnsweringEstimator(SupervisedEstimator):
         self.validation_ = None if unseen is None else self._predict_validation(unseen, rows)
 
     def _predict_validation(self, unseen: Sequence[Examples], rows: Rows) -> Validation:
-        places, parts = [], []
+        answers = []
         for member, examples in zip(self.members_, unseen, strict=True):
-            places.append(examples.positions())
-            inputs = jax.tree.map(itemgetter(places[-1]), examples.data[0])
-            parts.append(self._outputs([member], inputs))
-        chosen, slots, counts = np.unique(
-            np.concatenate(places), return_inverse=True, return_counts=True
-        )
-        totals = np.zeros((len(chosen), parts[0].shape[1]))
-        np.add.at(totals, slots, np.concatenate(parts))
-        weights = np.ones(len(chosen)) if rows.weights is None else rows.weights[chosen]
-        return Validation(rows.positions[chosen], rows.y[chosen], totals / counts[:, None], weights)
+            inputs = jax.tree.map(itemgetter(examples.positions()), examples.data[0])
+            answers.append((examples.positions(), self._outputs([member], inputs)))
+        return Validation.averaged(rows, answers)
 
 
 def criterion_for(target: Target) -> Criterion:

@@ -4,17 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import linalg
 
 from netwright.data.table_vectors import Vectors
-from netwright.linalg import eigendecomposition, with_stable_signs
+from netwright.linalg import Floats, eigendecomposition, with_stable_signs
 
 BLOCK_VALUES = 2**21  # centred at a time, to bound the float64 copy
 MOST_EIGEN_ROWS = 20_000  # of the matrix to decompose
 FITTING_ROUNDS, FILLING_ROUNDS = 8, 20
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True, eq=False)

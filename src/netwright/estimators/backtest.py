@@ -8,8 +8,9 @@ import pandas as pd
 
 from netwright.data.forecasting import EncodedPanel
 from netwright.data.panel import Panel, Slots, key_texts
-from netwright.estimators.forecasts import Floats, Forecasts
+from netwright.estimators.forecasts import Forecasts
 from netwright.estimators.origins import usable
+from netwright.linalg import Floats
 from netwright.options.checks import COUNT, check_value
 
 USUAL_ORIGINS, MOST_ORIGINS = 3, 1000

@@ -12,9 +12,10 @@ from sklearn.base import is_classifier
 from netwright.data.splits import Indices
 from netwright.data.targets import Classes
 from netwright.estimators.answering import Validation
-from netwright.estimators.ensemble import Ensemble, Floats, teach
+from netwright.estimators.ensemble import Ensemble, teach
 from netwright.estimators.fitting import Lesson
 from netwright.estimators.folds import holds_out
+from netwright.linalg import Floats
 from netwright.options.checks import check_choice
 
 
@@ -88,8 +89,7 @@ class Bagging(Ensemble):
         return (answers > 0.5).astype(float)
 
     def _out_of_bag(self, lesson: Lesson, draws: Indices) -> Validation | None:
-        rows = lesson.rows
-        totals, counts = np.zeros((len(rows.y), len(self.target_.baseline))), np.zeros(len(rows.y))
+        rows, answers = lesson.rows, []
         for member, is_new in zip(self.estimators_, draws == 0, strict=True):
             may_train = np.ones(len(is_new), bool)
             if member.validation_ is not None and lesson.validation is None:  # they chose its epoch
@@ -97,12 +97,9 @@ class Bagging(Ensemble):
             # A member that drew none of the rows that it may train on took them all.
             if len(new := np.flatnonzero(is_new & may_train)) and not is_new[may_train].all():
                 inputs = jax.tree.map(itemgetter(new), lesson.inputs)
-                totals[new] += self._ballots(member._outputs(member.members_, inputs))
-                counts[new] += 1
-        if len(at := np.flatnonzero(counts)) < 2:
-            return None
-        weights = np.ones(len(at)) if rows.weights is None else rows.weights[at]
-        return Validation(rows.positions[at], rows.y[at], totals[at] / counts[at, None], weights)
+                answers.append((new, self._ballots(member._outputs(member.members_, inputs))))
+        unseen = Validation.averaged(rows, answers) if answers else None
+        return unseen if unseen and len(unseen.rows) > 1 else None
 
     def _score_of(self, unseen: Validation) -> float:
         from sklearn.metrics import accuracy_score, r2_score  # slow to import

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from netwright.estimators.forecasts import Floats, Forecasts
+from netwright.estimators.forecasts import Forecasts
 from netwright.estimators.intervals import LEVELS, check_level
+from netwright.linalg import Floats
 
 PRIOR_WEIGHT = 30  # in forecasts that do not overlap
 PRIOR_FREEDOM = 4  # of Student's t, whose mean size is then 1

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import softmax
 
 from netwright.data.targets import Classes, Labels
-from netwright.estimators.ensemble import Ensemble, Floats, teach
+from netwright.estimators.ensemble import Ensemble, teach
 from netwright.estimators.fitting import Lesson
+from netwright.linalg import Floats
 from netwright.options.checks import POSITIVE, check_value
 
 LEAST_WEIGHT = 1e-20  # of the heaviest row's; a row of weight 0 would count as absent

@@ -7,7 +7,6 @@ from typing import Any, ClassVar, Self
 
 import jax
 import numpy as np
-import pandas as pd
 from jaxtyping import PyTree
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
@@ -16,7 +15,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from netwright.estimators.answering import AnsweringEstimator, Validation
+from netwright.estimators.answering import AnsweringEstimator, Answers, Validation
 from netwright.estimators.fitting import Lesson
 from netwright.estimators.heads import Classifier, Regressor
 from netwright.estimators.images import ImageClassifier
@@ -24,6 +23,7 @@ from netwright.estimators.intervals import Calibration, calibrate, intervals
 from netwright.estimators.mlp import MLPClassifier, MLPRegressor
 from netwright.estimators.saving import Model, all_or_nothing
 from netwright.estimators.sequences import SequenceClassifier, SequenceRegressor
+from netwright.linalg import Floats
 from netwright.options.checks import check_value, up_to
 from netwright.training.checkpoints import part_of
 from netwright.training.seeds import draw_seed
@@ -41,15 +41,13 @@ _MEMBERS = {
 
 LEAST_ROWS_FOR_JOBS = 1000  # starting joblib takes longer than predicting fewer
 
-Floats = NDArray[np.float64]
-
 
 def _has_classes(ensemble: "Ensemble") -> bool:
     return is_classifier(ensemble.estimator)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class Ensemble(MetaEstimatorMixin, Model):
+class Ensemble(Answers, MetaEstimatorMixin, Model):
     """Takes and gives what its `estimator` does.
 
     Attributes
@@ -115,10 +113,6 @@ class Ensemble(MetaEstimatorMixin, Model):
         check_is_fitted(self)
         first = self.estimators_[0]
         return self._answers(first._encode(first.encoding_, first._accept(X)))
-
-    def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
-        """Scores on these rows, beside those of always predicting the training rows' average."""
-        return AnsweringEstimator.evaluate(self, X, y)  # type: ignore[arg-type]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R^2."""

@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from netwright import nn
 from netwright.data.forecasting import EncodedPanel
 from netwright.data.panel import Panel, Slots
 from netwright.data.roles import select
 from netwright.data.times import like_column
+from netwright.linalg import Floats
 from netwright.training.predicting import mean_outputs
-
-Floats = NDArray[np.float64]
 
 DOUBT = 3  # with so many independent forecasts and no gain, a network is half trusted
 

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from netwright.linalg import Floats
+
 ROWS_PER_BAND = 150
 MOST_BANDS = 10
 LEVELS = np.linspace(0, 1, 2001)
-
-Floats = NDArray[np.float64]
 
 
 def check_level(level: float) -> None:

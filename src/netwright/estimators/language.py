@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from netwright import nn
 from netwright.data import tokens
+from netwright.data.splits import Indices, copy_units, split_rows
 from netwright.data.tokens import END, UNKNOWN, Codes, Vocabulary, as_texts, encode_texts
 from netwright.estimators import encoders
 from netwright.estimators.allowance import Allowance
@@ -72,7 +73,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
             raise ValueError("A language model takes no y; give text to validate on as X_val.")
         rng = Allowance(np.random.default_rng(seed))
         texts = _some_text(X, "X")
-        if self.shuffle:  # so that the end, which is held out, is like the rest
+        if self.shuffle:  # so that each lane, and the end, is like the rest
             texts = [texts[place] for place in rng.permutation(len(texts))]
         vocabulary = self._learn_vocabulary(texts) if parent is None else parent.encoding_
         codes = encode_texts(vocabulary, texts)
@@ -82,7 +83,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
 
         held_out, fraction = None, None
         if holds_out(self, has_given_validation=X_val is not None):
-            codes, held_out, fraction = self._hold_out_end(codes)
+            codes, held_out, fraction = self._hold_out(texts, codes, rng)
         elif X_val is not None:
             held_out = encode_texts(vocabulary, _some_text(X_val, "X_val"))
         length = self.truncate or defaults["truncate"]
@@ -187,14 +188,14 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
             return tokens.Characters.learn(texts)
         return tokens.Subwords.learn(texts, self.n_subwords or n_subwords(sum(map(len, texts))))
 
-    def _hold_out_end(self, codes: Codes) -> tuple[Codes, Codes | None, float | None]:
+    def _hold_out(
+        self, texts: list[str], codes: Codes, rng: np.random.Generator
+    ) -> tuple[Codes, Codes | None, float | None]:
         fraction = self.validation_fraction or min(
             VALIDATION_FRACTION, MOST_VALIDATION_TOKENS / len(codes)
         )
-        ends = np.flatnonzero(codes == END)[1:]
-        ends = ends if 0 < len(ends) < MANY_TEXTS else np.array([len(codes)])
-        cuts = ends - np.rint(fraction * (np.diff(ends, prepend=0) - 1)).astype(np.intp)
-        held = np.concatenate([np.arange(cut, end) for cut, end in zip(cuts, ends, strict=True)])
+        is_many = len(texts) >= MANY_TEXTS
+        held = _whole_texts(texts, codes, fraction, rng) if is_many else _endings(codes, fraction)
         if not asks_for_validation(self) and len(held) < LEAST_VALIDATION_TOKENS:
             return codes, None, None
         if len(codes) - len(held) < 2 or (codes[held] == END).all():
@@ -216,6 +217,24 @@ def _build(
     embedding = nn.Embedding(len(counts), size, rng=rng)
     network = nn.LanguageNetwork(embedding, encoders.input_noise(settings), recurrent, head)
     return encoders.with_given_weights(settings, network)
+
+
+def _endings(codes: Codes, fraction: float) -> Indices:
+    """The places of each text's last tokens."""
+    ends = np.flatnonzero(codes == END)[1:]
+    ends = ends if len(ends) else np.array([len(codes)])
+    cuts = ends - np.rint(fraction * (np.diff(ends, prepend=0) - 1)).astype(np.intp)
+    return np.concatenate([np.arange(cut, end) for cut, end in zip(cuts, ends, strict=True)])
+
+
+def _whole_texts(
+    texts: list[str], codes: Codes, fraction: float, rng: np.random.Generator
+) -> Indices:
+    """The places of some texts' tokens, with those of their copies."""
+    units = copy_units(pd.factorize(np.array(texts, object))[0])
+    [split] = split_rows(units, None, fraction, 1, rng)
+    owners = np.cumsum(codes[:-1] == END) - 1
+    return 1 + np.flatnonzero(np.isin(owners, split.held_out))
 
 
 def _some_text(X: Any, name: str) -> list[str]:

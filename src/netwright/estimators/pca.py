@@ -7,9 +7,10 @@ import numpy as np
 
 from netwright.data.table_vectors import Vectors
 from netwright.data.vectors import as_table_or_images, learn_vectors
-from netwright.estimators.axes import Axes, Floats
+from netwright.estimators.axes import Axes
 from netwright.estimators.coding import Coder
 from netwright.estimators.saving import all_or_nothing
+from netwright.linalg import Floats
 from netwright.options import CodeOptions
 
 

@@ -23,10 +23,10 @@ from netwright.data.schema import Schema
 from netwright.data.table_vectors import TableVectors, Vectors, for_vectors
 from netwright.data.targets import Classes
 from netwright.errors import DivergenceError
-from netwright.estimators.axes import Floats
 from netwright.estimators.columns import TakesTables
 from netwright.estimators.rows import check_rows
 from netwright.estimators.saving import Model, all_or_nothing
+from netwright.linalg import Floats
 from netwright.nn import ACTIVATIONS
 from netwright.options import ColumnOptions
 from netwright.options.checks import COUNT, POSITIVE, check_choice, check_value

@@ -12,7 +12,8 @@ from sklearn.utils import gen_batches
 
 from netwright.data.scaling import sample_rows
 from netwright.data.table_vectors import Vectors
-from netwright.estimators.axes import Axes, Floats
+from netwright.estimators.axes import Axes
+from netwright.linalg import Floats
 
 SAMPLE_ROWS = 10_000
 N_KNOTS = 256
