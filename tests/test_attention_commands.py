@@ -195,7 +195,7 @@ def test_an_npz_in_parts():
 
 def test_mistakes_with_images_are_named(refusal):
     write_images("set", X[:4], ["a/1.png", "a/2.png", "b/3.png", "b/4.png"])
-    assert "is an input" in refusal("fit image set -o set/a/1.png")
+    assert "an input" in refusal("fit image set -o set/a/1.png")
     assert "no answers beside them" in refusal("fit image set/a")
     assert "no one table" in refusal("fit caption set")
     write("set/b/5.jpg", "no image")

@@ -1,4 +1,5 @@
 import io
+import shutil
 import json
 import os
 import re
@@ -7,12 +8,16 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
 import netwright
 from netwright.estimators.assessment import fit_and_assess
+from netwright.cli.output_tables import to_file
+from netwright.estimators.base import NetworkEstimator
 from tests.cases import classes_of_customers, customers
 
 QUICK = "--n-members 2 --hidden-layer-sizes 16 --random-state 0"
@@ -163,6 +168,45 @@ def test_a_mistake_gets_one_line(run, capsys, line, message):
     assert stop.value.code == 1
     assert message in error
     assert [path.name for path in Path().iterdir()] == ["all.csv"]
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "parquet", "jsonl", "json", "tsv", "csv.gz"])
+def test_predictions_come_in_the_format_that_is_named(run, refusal, ending):
+    X = pd.read_csv("all.csv")[:4].assign(id=["007", "9007199254740993", "né", "NA"])
+    X.to_csv("new.csv", index=False)
+    shutil.copy(Path(__file__).parent / "samples" / "MLPRegressor.nw", "m.nw")
+    run(f"predict m.nw new.csv --keep id -o out.{ending}")
+    written = netwright.read_table(f"out.{ending}")
+    assert list(written.id) == list(X.id)
+    assert_allclose(written.prediction, frame(run("predict m.nw new.csv")).prediction)
+    assert "as .xlsx" in refusal("predict m.nw new.csv -o out.xls")
+
+
+def test_a_workbook_holds_no_formula_and_no_link():
+    texts = ["=1+1", "{=SUM(A1)}", "@cmd", "https://example.com"]
+    content = to_file(pd.DataFrame({"=A2": texts}), Path("out.xlsx"))
+    [cells] = openpyxl.load_workbook(io.BytesIO(content)).active.columns
+    assert [cell.value for cell in cells] == ["=A2", *texts]
+    assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None)}
+
+
+@pytest.mark.parametrize(
+    ("task", "column", "cell", "message"),
+    [
+        ("table", "y", "-inf", "'y' holds -inf in row 6"),
+        ("sequence", "y", "1e300", "'y' holds 1e+300 in row 6"),
+        ("table", "a", "inf", "'a' holds infinity in row 6"),
+        ("table --time b", "a", "inf", "'a' holds infinity in row 6"),
+        ("sequence", "a", "oops", "row 6 has 'oops'"),
+    ],
+)
+def test_one_bad_cell_is_named_before_training(run, refusal, monkeypatch, task, column, cell, message):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(90, 4)), columns=[*"abcy"])
+    table = table.astype(object)
+    table.loc[5, [column, "b"]] = cell, 9
+    table.to_csv("bad.csv", index=False)
+    monkeypatch.setattr(NetworkEstimator, "_train", None)
+    assert message in refusal(f"fit {task} bad.csv --target y")
 
 
 def test_an_image_is_never_replaced(refusal, run):

@@ -136,6 +136,12 @@ def test_large_photos_are_reduced_as_they_are_read(tmp_path, monkeypatch):
     assert np.abs(pixels[-1] - expected.astype(float)).mean() < 4
 
 
+def test_an_image_of_too_many_pixels_is_refused_unread(tmp_path):
+    (path := tmp_path / "huge.pbm").write_bytes(b"P4 20000 20000 ")
+    with pytest.raises(ValueError, match=r"huge\.pbm.*limit of 178956970 pixels"):
+        ImageClassifier().fit([path, path], ["a", "b"])
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [(None, "does not exist"), (b"", "is not an image"), (slice(-400), "cannot be read")],

@@ -22,8 +22,9 @@ from netwright.cli.jobs import (
 from netwright.cli.paths import blaming
 from netwright.cli.pictures import Pictures
 from netwright.cli.results import say_scores
-from netwright.cli.tables import to_csv
-from netwright.cli.terminal import counted, note, say, say_text, source_name
+from netwright.cli.output_tables import to_csv, to_file
+from netwright.cli.terminal import note, say, say_text, source_name
+from netwright.data.notes import counted
 from netwright.estimators import (
     AnomalyDetector,
     Captioner,
@@ -71,7 +72,8 @@ def predict(
         write_atomically(output, content)
         note(f"Wrote {counted(len(result.pixels), 'image')} to {output}.")
     elif output is not None:
-        write_atomically(output, result.encode(errors="replace") if is_text else to_csv(result))
+        content = result.encode(errors="replace") if is_text else to_file(result, output)
+        write_atomically(output, content)
         note(f"Wrote {counted(len(result), 'character' if is_text else 'row')} to {output}.")
     elif is_text:
         say_text(result)

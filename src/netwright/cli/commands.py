@@ -302,7 +302,8 @@ def predict(
     file
         The examples to predict for, or the history to forecast from.
     output
-        The file to write, in place of standard output.
+        The file to write, in place of standard output. Its ending may ask for .xlsx, .parquet,
+        .jsonl, .tsv or .gz.
     """
     use = use or PredictArguments()
     if output is not None:

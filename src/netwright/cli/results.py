@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from netwright.cli.terminal import counted, heading, say_table
+from netwright.cli.terminal import heading, say_table
+from netwright.data.notes import counted
 from netwright.estimators.base import NetworkEstimator
 
 _ENDINGS = {

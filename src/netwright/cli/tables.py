@@ -12,8 +12,6 @@ from netwright.data.names import find_name, match_names
 from netwright.data.reader import Reading
 from netwright.estimators.base import NetworkEstimator
 
-_NUMBER = r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?"
-
 
 def find_columns(typed: Iterable[str], cells: pd.DataFrame) -> list[str]:
     """The columns that these options name. `a,b` names two, unless a column is called that."""
@@ -45,16 +43,3 @@ def reading_for(
         spellings = {name: values[own] for own, name in found.items() if values[own]}
         reading = Reading((), spellings).with_text(inputs.columns.difference(list(found.values())))
     return replace(reading, missing=(*reading.missing, *form.missing))
-
-
-def to_csv(table: pd.DataFrame) -> bytes:
-    """UTF-8 CSV in which no cell is a formula to a spreadsheet."""
-    text = {name: _defused(table[name]) for name in table if table[name].dtype.kind not in "biufM"}
-    header = list(_defused(table.columns.to_series()))
-    return table.assign(**text).to_csv(index=False, header=header, lineterminator="\n").encode()
-
-
-def _defused(cells: pd.Series) -> pd.Series:
-    text = cells.astype(str)
-    is_formula = text.str.match(r"(?s)\s*[=+\-@].") & ~text.str.fullmatch(_NUMBER)
-    return text.mask(is_formula, "'" + text)

@@ -5,10 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from unicodedata import category
 
-from netwright.data.notes import counted, listed
-
-__all__ = ["counted", "heading", "listed", "note", "say", "say_table", "say_text", "source_name"]
-
 STANDARD_INPUT = Path("-")
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from netwright.data.cells import Conventions, NumberSpelling, check_for_stray_words, parse_column
 from netwright.data.columns import as_text, loosely
 from netwright.data.reader import Reading, type_columns
+from netwright.data.targets import LARGEST_TARGET
 
 MOST_NUMBERED_CLASSES = 20
 ROWS_PER_CLASS = 5
@@ -86,7 +87,14 @@ def _holds_classes(name: str, values: pd.Series, *, alone: bool) -> bool:
 def _as_numbers(name: str, values: pd.Series) -> pd.Series:
     if values.dtype.kind == "M":
         raise ValueError(f"The target {name!r} holds dates; turn them into a number of days.")
-    return values if values.dtype.kind == "f" else parse_column(name, values, NumberSpelling("."))
+    if values.dtype.kind != "f":
+        values = parse_column(name, values, NumberSpelling("."))
+    if len(rows := np.flatnonzero(values.abs() > LARGEST_TARGET)):
+        raise ValueError(
+            f"The target {name!r} holds {values.iloc[rows[0]]:g} in row {rows[0] + 1}; make it a "
+            f"gap, or a number within {LARGEST_TARGET:g}."
+        )
+    return values
 
 
 def _as_labels(typed: pd.Series, cells: pd.Series) -> pd.Series:

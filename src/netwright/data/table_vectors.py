@@ -78,8 +78,11 @@ class TableVectors:
     def standardizing(self, unscaled: Vectors) -> "TableVectors":
         """The encoding that gives these rows' numbers a mean of 0 and a variance of 1."""
         numbers = pd.DataFrame(unscaled[:, : len(self.schema.sources)], copy=False)
-        spread = numbers.std(ddof=0).where(numbers.min() < numbers.max(), 0)
-        return self._with_units(numbers.mean().fillna(0), spread)
+        low, high = numbers.min(), numbers.max()
+        unit = np.ldexp(0.5, np.frexp(np.fmax(-low, high).fillna(1))[1])  # so no square overflows
+        numbers = numbers / unit
+        spread = numbers.std(ddof=0).where(low < high, 0)
+        return self._with_units(unit * numbers.mean().fillna(0), unit * spread)
 
     def spanning(self, low: float, high: float) -> "TableVectors":
         """The encoding that brings numbers in this range to between 0 and 1."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from netwright.data.cells import check_for_stray_words
 from netwright.data.columns import as_numbers, holds_numbers
 from netwright.data.kinds import names_an_identifier
 from netwright.data.names import match_names
@@ -43,7 +44,10 @@ class WideLayout:
                     "if not, drop the column."
                 )
         if 2 * len(steps) <= table.shape[1]:
-            names = [n for n in table if holds_numbers(table[n]) and not names_an_identifier(n)]
+            names = [name for name in table if not names_an_identifier(name)]
+            for name in (name for name in names if table[name].dtype.kind == "O"):
+                check_for_stray_words(name, table[name].astype(str))  # or a step would be lost
+            names = [name for name in names if holds_numbers(table[name])]
             if not names:
                 raise ValueError("No column holds numbers. For sequences of words, use fit text.")
             channels, place, steps = [names], None, set(names)

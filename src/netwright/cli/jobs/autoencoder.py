@@ -18,7 +18,8 @@ from netwright.cli.paths import blaming, check_output
 from netwright.cli.pictures import Pictures
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns
-from netwright.cli.terminal import counted, say, source_name
+from netwright.cli.terminal import say, source_name
+from netwright.data.notes import counted
 from netwright.data.cells import MISSING_MARKS
 from netwright.data.image_files import is_collection
 from netwright.data.table_files import read_cells
@@ -43,7 +44,6 @@ def fit(
     with blaming(file):
         if has_images:
             found = images.read(file, "train", given)
-            check_output(output, *(item for item in found.X if isinstance(item, Path)))
             say(f"Read {counted(len(found.X), 'image')} from {source_name(file)}.")
         cells = found.rows if has_images else read_cells(file, sheet=form.sheet)
         group = find_columns([given.group] if given.group else [], cells)

@@ -15,7 +15,8 @@ from netwright.cli.arguments import (
 from netwright.cli.jobs import images, writing
 from netwright.cli.paths import blaming, check_output
 from netwright.cli.results import Scores
-from netwright.cli.terminal import counted, say
+from netwright.cli.terminal import say
+from netwright.data.notes import counted
 from netwright.data.image_files import ImageSet
 from netwright.data.images import Images
 from netwright.estimators import Captioner
@@ -28,7 +29,6 @@ def fit(file: Path, output: Path, table: ImageFileArguments, network: CaptionArg
     """Read, fit, score and save, and say what was done."""
     with blaming(file):
         found = images.read(file, "train", table)
-        check_output(output, *(item for item in found.X if isinstance(item, Path)))
         X, rows, target = _captioned(found, table.target, ("caption",))
         say(f"Read {counted(len(rows), 'caption')} from {file.name}, in column {target}.")
         model = Captioner(**asdict(network))

@@ -18,7 +18,8 @@ from netwright.cli.jobs import supervised
 from netwright.cli.paths import blaming, check_output
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns
-from netwright.cli.terminal import counted, listed, note, say
+from netwright.cli.terminal import note, say
+from netwright.data.notes import counted, listed
 from netwright.data.cells import Conventions
 from netwright.data.image_files import ImageSet, Part, read_images
 from netwright.data.labelled import Labelled, split_targets
@@ -35,7 +36,6 @@ def fit(file: Path, output: Path, table: ImageFileArguments, network: ImageArgum
     """Read, fit, score and save, and say what was done."""
     with blaming(file):
         found = read(file, "train", table)
-        check_output(output, *(item for item in found.X if isinstance(item, Path)))
         group = find_columns([table.group] if table.group else [], found.rows)
         data = _labelled(found, answer_columns(found, table.target, (), group))
         supervised.say_task(file, data, "image", chosen=False)

@@ -8,7 +8,8 @@ from time import perf_counter
 from netwright.cli.arguments import FileArguments, LanguageArguments, UseArguments
 from netwright.cli.paths import blaming
 from netwright.cli.results import Scores, say_training
-from netwright.cli.terminal import counted, heading, say
+from netwright.cli.terminal import heading, say
+from netwright.data.notes import counted
 from netwright.data.text_files import read_text
 from netwright.estimators import LanguageModel
 

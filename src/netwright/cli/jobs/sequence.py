@@ -20,7 +20,8 @@ from netwright.cli.jobs import supervised
 from netwright.cli.paths import blaming
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
-from netwright.cli.terminal import listed, say
+from netwright.cli.terminal import say
+from netwright.data.notes import listed
 from netwright.data.labelled import Labelled, split_targets
 from netwright.data.layouts import LongLayout, TextLayout
 from netwright.data.names import match_names

@@ -12,7 +12,8 @@ from netwright.cli.jobs import supervised
 from netwright.cli.paths import blaming
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
-from netwright.cli.terminal import counted, heading, listed, say, say_table
+from netwright.cli.terminal import heading, say, say_table
+from netwright.data.notes import counted, listed
 from netwright.data.labelled import split_targets
 from netwright.data.names import find_name
 from netwright.data.reader import Reading, type_columns

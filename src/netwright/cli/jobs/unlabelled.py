@@ -9,7 +9,8 @@ import pandas as pd
 from netwright.cli.arguments import FileArguments
 from netwright.cli.jobs.table import with_columns_found
 from netwright.cli.tables import stated_conventions
-from netwright.cli.terminal import counted, say, source_name
+from netwright.cli.terminal import say, source_name
+from netwright.data.notes import counted
 from netwright.data.reader import Reading, type_columns
 
 

@@ -11,7 +11,8 @@ from netwright.cli.arguments import HoldoutArguments, UseArguments
 from netwright.cli.jobs import supervised
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns
-from netwright.cli.terminal import counted, note, say
+from netwright.cli.terminal import note, say
+from netwright.data.notes import counted
 from netwright.data.tokens import Characters, Subwords, WordList
 from netwright.estimators.assessment import Assessment, fit_and_assess
 from netwright.estimators.decoding import DecodingEstimator
