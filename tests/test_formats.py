@@ -251,3 +251,10 @@ def test_a_small_file_that_stands_for_a_huge_one_is_refused_in_little_memory(mon
         assert tracemalloc.get_traced_memory()[1] < 2**24
     finally:
         tracemalloc.stop()
+
+
+def test_images_are_listed_on_the_sheet_named():
+    Path("1.png").touch()
+    workbook("t.xlsx", notes=[["x"]], labels=[["file", "kind"], ["1.png", "a"]])
+    for path in (Path("t.xlsx"), Path()):
+        assert list(read_images(path, "train", sheet="labels").rows.kind) == ["a"]

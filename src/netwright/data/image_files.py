@@ -13,13 +13,14 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from netwright.data.delimited import header_row, read_cells, with_header
+from netwright.data.grids import header_row, with_header
 from netwright.data.images import File, Images, as_images
 from netwright.data.names import find_name
+from netwright.data.table_files import Sheet, read_cells
 
 FILE, LABEL = "file", "label"
 IMAGE_NAME = r"(?is).+\.(?:jpe?g|jfif|png|webp|gif|bmp|tiff?|p[bgpn]m|avif|hei[cf])"
-TABLE_NAME = r"(?is).+\.(?:csv|tsv|txt)(?:\.gz)?"
+TABLE_NAME = r"(?is).+\.(?:csv|tsv|txt|xlsx|xls|ods|parquet|jsonl)(?:\.gz)?"
 MOST_UNPACKED_BYTES = 16 * 2**30  # of an .npz
 
 Part = Literal["train", "test"]
@@ -49,7 +50,12 @@ def is_collection(path: Path) -> bool:
 
 
 def read_images(
-    path: Path, part: Part | None, *, column: str | None = None, folder: Path | None = None
+    path: Path,
+    part: Part | None,
+    *,
+    column: str | None = None,
+    folder: Path | None = None,
+    sheet: Sheet = None,
 ) -> ImageSet:
     """The images that `path` holds or lists. Of a collection in parts, `part` picks one.
 
@@ -62,7 +68,7 @@ def read_images(
     if path.suffix.lower() == ".npy":
         raise ValueError("Save the images with np.savez, as an .npz that holds any labels too.")
     if not is_collection(path):
-        return _from_table(path, _Folder(folder or path.parent), column)
+        return _from_table(path, _Folder(folder or path.parent), column, sheet)
     contents = _Folder(path)
     in_folders = _from_folders(contents, part)
     if part is None:
@@ -70,8 +76,12 @@ def read_images(
     lists = {
         name: listed
         for name in contents.files
-        if re.fullmatch(TABLE_NAME, name) and _lists_images(contents, name)
-        if (listed := _within(_from_table(contents.files[name], contents, column), in_folders))
+        if re.fullmatch(TABLE_NAME, name) and _lists_images(contents, name, sheet)
+        if (
+            listed := _within(
+                _from_table(contents.files[name], contents, column, sheet), in_folders
+            )
+        )
     }
     table = next(iter(lists)) if len(lists) == 1 else _chosen(lists, part)
     return in_folders if table is None else replace(lists[table], table=table)
@@ -189,17 +199,18 @@ def _chosen(names: Any, part: Part | None) -> str | None:
     return fitting[0] if fitting else None
 
 
-def _lists_images(contents: _Folder, name: str) -> bool:
+def _lists_images(contents: _Folder, name: str, sheet: Sheet) -> bool:
     try:
-        cells = _cells(contents.files[name])
+        cells = _cells(contents.files[name], sheet)
     except ValueError:
         return False
     return cells.shape[1] > 1 and _column_of_paths(cells) is not None
 
 
-def _cells(file: File) -> pd.DataFrame:
+def _cells(file: File, sheet: Sheet) -> pd.DataFrame:
     """Some lists of captions number an image's rows, as in `dog.jpg#0`."""
-    return read_cells(file, header=False).replace(r"^(\S+\.\w{3,4})#\d+$", r"\1", regex=True)
+    cells = read_cells(file, sheet=sheet, header=False)
+    return cells.replace(r"^(\S+\.\w{3,4})#\d+$", r"\1", regex=True)
 
 
 def _column_of_paths(cells: pd.DataFrame) -> str | None:
@@ -207,8 +218,8 @@ def _column_of_paths(cells: pd.DataFrame) -> str | None:
     return shares.idxmax() if shares.max() >= 0.5 else None
 
 
-def _from_table(file: File, contents: _Folder, column: str | None) -> ImageSet:
-    cells = _cells(file)
+def _from_table(file: File, contents: _Folder, column: str | None, sheet: Sheet) -> ImageSet:
+    cells = _cells(file, sheet)
     if not header_row(cells).dropna().str.fullmatch(IMAGE_NAME).any():
         cells = with_header(cells)
     column = find_name(column, cells.columns) if column else _column_of_paths(cells)

@@ -167,9 +167,12 @@ class ImageFileArguments(ImagePlaceArguments):
     ----------
     target
         The column to predict. By default the only one beside the paths.
+    sheet
+        The sheet of a workbook that has several, by name or by number from 1.
     """
 
     target: Names = ()
+    sheet: str | None = None
 
 
 @Parameter(name="*", group=DATA)

@@ -43,7 +43,7 @@ def fit(
     has_images = bool(given.image or given.images) or is_collection(file)
     with blaming(file):
         if has_images:
-            found = images.read(file, "train", given)
+            found = images.read(file, "train", given, form.sheet)
             say(f"Read {counted(len(found.X), 'image')} from {source_name(file)}.")
         cells = found.rows if has_images else read_cells(file, sheet=form.sheet)
         group = find_columns([given.group] if given.group else [], cells)
@@ -108,7 +108,7 @@ def _read(
     """The model's inputs, the file's cells, and those to put beside the codes."""
     if isinstance(model.encoding_, ImageVectors):
         forbid(use, "fill_gaps", because="on images")
-        found = images.read(file, part, use)
+        found = images.read(file, part, use, form.sheet)
         return found.X, found.rows, images.kept_columns(found, use)
     forbid(use, "image", "images", because="on a model of a table")
     cells = read_cells(file, sheet=form.sheet)

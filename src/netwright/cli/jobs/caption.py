@@ -15,22 +15,22 @@ from netwright.cli.arguments import (
 from netwright.cli.jobs import images, writing
 from netwright.cli.paths import blaming, check_output
 from netwright.cli.results import Scores
-from netwright.cli.terminal import say
+from netwright.cli.terminal import say, source_name
 from netwright.data.notes import counted
 from netwright.data.image_files import ImageSet
 from netwright.data.images import Images
 from netwright.estimators import Captioner
 
-OPTIONS = (*writing.OPTIONS, "image", "images")
+OPTIONS = (*writing.OPTIONS, "image", "images", "sheet")
 BASELINE = "commonest caption"
 
 
 def fit(file: Path, output: Path, table: ImageFileArguments, network: CaptionArguments) -> None:
     """Read, fit, score and save, and say what was done."""
     with blaming(file):
-        found = images.read(file, "train", table)
+        found = images.read(file, "train", table, table.sheet)
         X, rows, target = _captioned(found, table.target, ("caption",))
-        say(f"Read {counted(len(rows), 'caption')} from {file.name}, in column {target}.")
+        say(f"Read {counted(len(rows), 'caption')} from {source_name(file)}, in column {target}.")
         model = Captioner(**asdict(network))
         result, seconds = writing.fit(model, X, rows, target, table)
 
@@ -41,13 +41,15 @@ def fit(file: Path, output: Path, table: ImageFileArguments, network: CaptionArg
 
 def predict(model: Captioner, file: Path, use: UseArguments, form: FileArguments) -> pd.DataFrame:
     """Each image's file, the kept columns, and its caption."""
-    found = images.read(file, None, use)
+    found = images.read(file, None, use, form.sheet)
     return writing.predictions(model, found.X, images.kept_columns(found, use), use)
 
 
 def evaluate(model: Captioner, file: Path, use: UseArguments, form: FileArguments) -> Scores:
     """The scores on the images that have captions."""
-    X, rows, target = _captioned(images.read(file, "test", use), use.target, model.target_.names)
+    X, rows, target = _captioned(
+        images.read(file, "test", use, form.sheet), use.target, model.target_.names
+    )
     return writing.scores(model, X, rows[target], use, "caption", BASELINE)
 
 

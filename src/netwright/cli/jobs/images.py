@@ -29,13 +29,13 @@ from netwright.estimators import ImageClassifier
 from netwright.estimators.assessment import fit_and_assess
 from netwright.estimators.images import ImageEstimator
 
-OPTIONS = ("keep", "target", "image", "images")
+OPTIONS = ("keep", "target", "image", "images", "sheet")
 
 
 def fit(file: Path, output: Path, table: ImageFileArguments, network: ImageArguments) -> None:
     """Read, fit, score and save, and say what was done."""
     with blaming(file):
-        found = read(file, "train", table)
+        found = read(file, "train", table, table.sheet)
         group = find_columns([table.group] if table.group else [], found.rows)
         data = _labelled(found, answer_columns(found, table.target, (), group))
         supervised.say_task(file, data, "image", chosen=False)
@@ -60,22 +60,24 @@ def predict(
     model: ImageClassifier, file: Path, use: UseArguments, form: FileArguments
 ) -> pd.DataFrame:
     """Each image's file, the kept columns, and the predictions."""
-    found = read(file, None, use)
+    found = read(file, None, use, form.sheet)
     return supervised.predictions(model, found.X, kept_columns(found, use), level=None)
 
 
 def evaluate(model: ImageClassifier, file: Path, use: UseArguments, form: FileArguments) -> Scores:
     """The scores on the images that have a class."""
-    found = read(file, "test", use)
+    found = read(file, "test", use, form.sheet)
     data = _labelled(found, answer_columns(found, use.target, model.target_.names))
     return supervised.scores(model, found.X[data.y.index.to_numpy()], data, "image")
 
 
-def read(file: Path, part: Part | None, given: ImagePlaceArguments | UseArguments) -> ImageSet:
+def read(
+    file: Path, part: Part | None, given: ImagePlaceArguments | UseArguments, sheet: str | None
+) -> ImageSet:
     """The images, with a note on any that are passed over."""
-    found = read_images(file, part, column=given.image, folder=given.images)
-    if not found.has_table and (given.image or given.images):
-        raise ValueError("--image and --images have no effect without a table of paths.")
+    found = read_images(file, part, column=given.image, folder=given.images, sheet=sheet)
+    if not found.has_table and (given.image or given.images or sheet):
+        raise ValueError("--image, --images and --sheet have no effect without a table of paths.")
     if found.table:
         note(f"Using the images that {found.table} lists.")
     if found.part:
