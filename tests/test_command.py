@@ -1,13 +1,12 @@
 import io
-import shutil
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -15,8 +14,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import netwright
-from netwright.estimators.assessment import fit_and_assess
 from netwright.cli.output_tables import to_file
+from netwright.estimators.assessment import fit_and_assess
 from netwright.estimators.base import NetworkEstimator
 from tests.cases import classes_of_customers, customers
 
@@ -200,7 +199,9 @@ def test_a_workbook_holds_no_formula_and_no_link():
         ("sequence", "a", "oops", "row 6 has 'oops'"),
     ],
 )
-def test_one_bad_cell_is_named_before_training(run, refusal, monkeypatch, task, column, cell, message):
+def test_one_bad_cell_is_named_before_training(
+    run, refusal, monkeypatch, task, column, cell, message
+):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(90, 4)), columns=[*"abcy"])
     table = table.astype(object)
     table.loc[5, [column, "b"]] = cell, 9

@@ -258,3 +258,10 @@ def test_images_are_listed_on_the_sheet_named():
     workbook("t.xlsx", notes=[["x"]], labels=[["file", "kind"], ["1.png", "a"]])
     for path in (Path("t.xlsx"), Path()):
         assert list(read_images(path, "train", sheet="labels").rows.kind) == ["a"]
+
+
+def test_empty_rows_in_a_list_of_images_are_counted():
+    Image.new("L", (4, 4)).save("one.png")
+    Path("list.txt").write_text("one.png\n\none.png\none.png\n")
+    with pytest.warns(ReadingWarning, match="Left out 1 empty row"):
+        assert len(read_images(Path("list.txt"), None).X) == 3

@@ -191,6 +191,10 @@ def test_buckets_hold_every_pair_with_little_padding_and_bounded_batches(monkeyp
     assert n_steps < 1.6 * sum(map(len, X))
 
 
+def test_an_accent_after_its_letter_is_the_same_source():
+    assert trained().predict_n_best(["abe\u0301"], 2) == trained().predict_n_best(["abé"], 2)
+
+
 def test_the_figure_shows_tokens_as_text():
     figure = trained().align("a$_{$b").plot()
     figure.canvas.draw()

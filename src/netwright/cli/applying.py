@@ -19,10 +19,10 @@ from netwright.cli.jobs import (
     sequence,
     table,
 )
+from netwright.cli.output_tables import to_csv, to_file
 from netwright.cli.paths import blaming
 from netwright.cli.pictures import Pictures
 from netwright.cli.results import say_scores
-from netwright.cli.output_tables import to_csv, to_file
 from netwright.cli.terminal import note, say, say_text, source_name
 from netwright.data.notes import counted
 from netwright.estimators import (

@@ -22,7 +22,7 @@ Sheet = str | int | None
 def read_cells(path: Readable, *, sheet: Sheet = None, header: bool = True) -> pd.DataFrame:
     """The rows of data, under their names.
 
-    Without a `header`, every row with a value stays, and the columns are numbered from 1.
+    Without a `header`, every row stays, and the columns are numbered from 1.
     """
     content = open_table(path, sheet, header=header)
     if isinstance(content, str):
@@ -32,7 +32,7 @@ def read_cells(path: Readable, *, sheet: Sheet = None, header: bool = True) -> p
     if not isinstance(content, Grid):
         columns = (pd.Series([name, *content[name]], dtype=object) for name in content)
         content = Grid([], pd.DataFrame(dict(enumerate(map(stripped, columns)))))
-    return numbered(content).dropna(how="all").reset_index(drop=True)
+    return numbered(content)
 
 
 def open_table(path: Readable, sheet: Sheet, *, header: bool) -> str | Grid | pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,7 @@ class Seq2Seq(Seq2SeqOptions, DecodingEstimator):
             X = np.asarray(X, object)[:, 0]
         if not len(texts := as_phrases(list(X), "Source")):
             raise ValueError("X holds no sources.")
-        return texts
+        return np.array([normalize("NFC", text) for text in texts], object)
 
     def _learn_encoding(self, X: Texts) -> tuple[Vocabulary, Ragged]:
         if not any(X):

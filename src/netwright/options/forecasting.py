@@ -20,8 +20,8 @@ class ForecastOptions(EncoderOptions):
     target
         The column to forecast. By default the only column that has no other role.
     time
-        The column of dates or step numbers. By default the only one of dates, or the index if it
-        holds dates; without either, the rows are taken in order.
+        The column of dates or step numbers, or a column of days and one of times of day. By
+        default those that hold dates, or the index; without any, the rows are taken in order.
     series
         The column or columns that say which series a row belongs to.
     static
@@ -43,7 +43,7 @@ class ForecastOptions(EncoderOptions):
 
     horizon: int = 1
     target: str | None = None
-    time: str | None = None
+    time: str | Sequence[str] | None = None
     series: str | Sequence[str] | None = None
     static: Sequence[str] | None = None
     past: Sequence[str] | None = None

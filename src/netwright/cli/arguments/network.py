@@ -83,17 +83,10 @@ class SequenceArguments(NetworkArguments, ClassArguments, SequenceOptions):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ForecastArguments(NetworkArguments, ForecastOptions):
-    """The same for a forecaster.
-
-    Parameters
-    ----------
-    time
-        The column of dates or step numbers, or a column of days and one of times of day. By
-        default those that hold dates; without any, the rows are taken in order.
-    """
+    """The same for a forecaster."""
 
     horizon: int = field()
-    time: Sequence[str] | None = None  # type: ignore[assignment]
+    time: Sequence[str] | None = None
     series: Sequence[str] | None = None
 
 

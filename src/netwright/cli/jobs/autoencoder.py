@@ -14,14 +14,14 @@ from netwright.cli.arguments import (
     UseArguments,
 )
 from netwright.cli.jobs import images, supervised, table, unlabelled
-from netwright.cli.paths import blaming, check_output
+from netwright.cli.paths import blaming
 from netwright.cli.pictures import Pictures
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns
 from netwright.cli.terminal import say, source_name
-from netwright.data.notes import counted
 from netwright.data.cells import MISSING_MARKS
 from netwright.data.image_files import is_collection
+from netwright.data.notes import counted
 from netwright.data.table_files import read_cells
 from netwright.data.vectors import ImageVectors
 from netwright.estimators import Autoencoder

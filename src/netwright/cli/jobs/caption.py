@@ -13,12 +13,12 @@ from netwright.cli.arguments import (
     UseArguments,
 )
 from netwright.cli.jobs import images, writing
-from netwright.cli.paths import blaming, check_output
+from netwright.cli.paths import blaming
 from netwright.cli.results import Scores
 from netwright.cli.terminal import say, source_name
-from netwright.data.notes import counted
 from netwright.data.image_files import ImageSet
 from netwright.data.images import Images
+from netwright.data.notes import counted
 from netwright.estimators import Captioner
 
 OPTIONS = (*writing.OPTIONS, "image", "images", "sheet")

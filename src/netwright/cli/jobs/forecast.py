@@ -15,8 +15,8 @@ from netwright.cli.paths import blaming
 from netwright.cli.results import Scores, say_scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
 from netwright.cli.terminal import heading, say, source_name
-from netwright.data.notes import counted, listed
 from netwright.data.columns import Number
+from netwright.data.notes import counted, listed
 from netwright.data.reader import Reading, type_columns
 from netwright.data.roles import select
 from netwright.data.table_files import read_cells

@@ -15,15 +15,15 @@ from netwright.cli.arguments import (
     UseArguments,
 )
 from netwright.cli.jobs import supervised
-from netwright.cli.paths import blaming, check_output
+from netwright.cli.paths import blaming
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns
 from netwright.cli.terminal import note, say
-from netwright.data.notes import counted, listed
 from netwright.data.cells import Conventions
 from netwright.data.image_files import ImageSet, Part, read_images
 from netwright.data.labelled import Labelled, split_targets
 from netwright.data.names import match_names
+from netwright.data.notes import counted, listed
 from netwright.data.reader import Reading
 from netwright.estimators import ImageClassifier
 from netwright.estimators.assessment import fit_and_assess

@@ -16,8 +16,8 @@ from netwright.cli.paths import blaming
 from netwright.cli.results import Scores
 from netwright.cli.tables import find_columns
 from netwright.cli.terminal import say, source_name
-from netwright.data.notes import counted
 from netwright.data.names import match_names
+from netwright.data.notes import counted
 from netwright.data.pair_files import read_pairs, read_sources
 from netwright.estimators import Seq2Seq
 

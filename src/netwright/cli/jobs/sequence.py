@@ -21,10 +21,10 @@ from netwright.cli.paths import blaming
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
 from netwright.cli.terminal import say
-from netwright.data.notes import listed
 from netwright.data.labelled import Labelled, split_targets
 from netwright.data.layouts import LongLayout, TextLayout
 from netwright.data.names import match_names
+from netwright.data.notes import listed
 from netwright.data.reader import Reading
 from netwright.data.sequence_files import LABEL, SequenceFile, from_table, from_ts, learn_layout
 from netwright.data.table_files import read_cells
@@ -101,7 +101,7 @@ def _read_training(
 ) -> tuple[SequenceFile, list[str], list[str], list[str]]:
     """The sequences, and the columns that are the targets, the group, and of no use."""
     if isinstance(table, SequenceFileArguments) and is_ts_file(file):
-        _refuse_columns(table)
+        _refuse_columns(table, form)
         found = from_ts(file)
         return found, find_columns([LABEL], found.rows), [], []
     if not table.target:
@@ -133,7 +133,7 @@ def _read_later(
     is_text = isinstance(model.encoding_, WordEncoding)
     forbid(use, *(("id", "time") if is_text else ("text",)), because="on this model")
     if is_ts_file(file):
-        _refuse_columns(use)
+        _refuse_columns(use, form)
         return from_ts(file)
     cells = read_cells(file, sheet=form.sheet)
     others, layout = find_columns(wanted, cells), model.layout_
@@ -150,9 +150,9 @@ def _read_later(
     return from_table(cells, layout, others, reading, stated)
 
 
-def _refuse_columns(given: SequenceFileArguments | UseArguments) -> None:
-    for name in ("target", "id", "time", "drop", "group"):
-        if getattr(given, name, None):
+def _refuse_columns(given: SequenceFileArguments | UseArguments, form: FileArguments) -> None:
+    for name in ("target", "id", "time", "drop", "group", "sheet"):
+        if getattr(given, name, None) or getattr(form, name, None):
             raise ValueError(f"--{name} has no effect on a .ts file; leave it out.")
 
 

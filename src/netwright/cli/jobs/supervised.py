@@ -10,8 +10,8 @@ import pandas as pd
 from netwright.cli.results import Scores, say_scores
 from netwright.cli.tables import find_columns
 from netwright.cli.terminal import heading, note, say, source_name
-from netwright.data.notes import counted, listed
 from netwright.data.labelled import Labelled, match_labels
+from netwright.data.notes import counted, listed
 from netwright.data.targets import Classes, Quantities
 from netwright.estimators.assessment import Assessment
 from netwright.estimators.supervised import SupervisedEstimator

@@ -13,9 +13,9 @@ from netwright.cli.paths import blaming
 from netwright.cli.results import Scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
 from netwright.cli.terminal import heading, say, say_table
-from netwright.data.notes import counted, listed
 from netwright.data.labelled import split_targets
 from netwright.data.names import find_name
+from netwright.data.notes import counted, listed
 from netwright.data.reader import Reading, type_columns
 from netwright.data.table_files import read_cells
 from netwright.estimators import MLPClassifier, MLPRegressor
