@@ -18,6 +18,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from pandas.testing import assert_frame_equal
+from PIL import Image
 from pyarrow import parquet
 
 import netwright

@@ -62,10 +62,8 @@ class Forecaster(ForecastOptions, NetworkEstimator):
     _saved = (*NetworkEstimator._saved, "encoding_", "trust_", "bands_", "extent_")
     _architecture = (*encoders.ENCODER_SHAPE, "lookback")
     _encoding_options = (
-        *(role.name for role in dataclasses.fields(Roles)),
-        "horizon",
-        "season",
-        "calendar",
+        *("target", "time", "series", "static", "past", "known_future"),
+        *("horizon", "season", "calendar"),
     )
 
     @all_or_nothing
