@@ -156,7 +156,8 @@ def test_holding_out_by_time_or_group(run):
         ("fit table all.csv --target value --checkpoint m -o m", "a file of its own"),
         ("fit table all.csv --target value -o " + "m" * 300, "too long"),
         ("fit table all.csv --target [/bold]", "no column '[/bold]'"),
-        ("fit image . -o all.csv", "is an input of this command"),
+        ("fit image . -o all.csv", "may be an input of this command"),
+        ("fit caption none.csv --images all.csv -o all.csv", "is an input of this command"),
         ("predict all.csv all.csv", "all.csv is not a netwright model"),
     ],
 )
@@ -211,9 +212,9 @@ def test_one_bad_cell_is_named_before_training(
 
 
 def test_an_image_is_never_replaced(refusal, run):
-    Path("cat.JPG").write_bytes(b"a photo")
-    assert "is an image" in refusal("fit image all.csv -o cat.JPG")
-    assert Path("cat.JPG").read_bytes() == b"a photo"
+    Path("cat.WEBP").write_bytes(b"a photo")
+    assert "is an image" in refusal("fit image all.csv -o cat.WEBP")
+    assert Path("cat.WEBP").read_bytes() == b"a photo"
 
 
 def test_the_seed_that_is_shown_repeats_the_score(run):

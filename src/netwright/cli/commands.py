@@ -200,7 +200,7 @@ def fit_image(
         The model file to write. By default a new one, named after the input.
     """
     network = network or ImageArguments()
-    output = _prepare_fit(network, output, file)
+    output = _prepare_fit(network, output, file, table.images if table else None)
 
     from netwright.cli.jobs.images import fit
 
@@ -225,7 +225,7 @@ def fit_caption(
         The model file to write. By default a new one, named after the input.
     """
     network = network or CaptionArguments()
-    output = _prepare_fit(network, output, file)
+    output = _prepare_fit(network, output, file, table.images if table else None)
 
     from netwright.cli.jobs.caption import fit
 
@@ -251,7 +251,7 @@ def fit_autoencoder(
         The model file to write. By default a new one, named after the input.
     """
     network = network or AutoencoderArguments()
-    output = _prepare_fit(network, output, file)
+    output = _prepare_fit(network, output, file, table.images if table else None)
 
     from netwright.cli.jobs.autoencoder import fit
 
@@ -349,10 +349,12 @@ def demo() -> None:
     run_demo()
 
 
-def _prepare_fit(network: NetworkOptions, output: Path | None, *files: Path) -> Path:
+def _prepare_fit(
+    network: NetworkOptions, output: Path | None, file: Path, *more: Path | None
+) -> Path:
     """Check what can be checked before any slow import, and say where the model goes."""
-    output = output or free_model_path(Path("model") if files[0] == STANDARD_INPUT else files[0])
-    check_model_output(output, network.checkpoint, *_on_disk(*files))
+    output = output or free_model_path(Path("model") if file == STANDARD_INPUT else file)
+    check_model_output(output, network.checkpoint, *_on_disk(file, *more))
     network._check()
     _use_compile_cache()
     return output

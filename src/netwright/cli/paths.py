@@ -1,12 +1,13 @@
 """Where commands write, checked before any work is done."""
 
-import mimetypes
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any
 
+from netwright.data.names import IMAGE_NAME
 from netwright.errors import CheckpointError
 from netwright.files import check_writable
 
@@ -24,18 +25,21 @@ def check_output(output: Path, *inputs: Path) -> None:
         raise ValueError(f"{output} is a folder; name a file to write.")
     if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise ValueError(f"{output} is an input of this command; name another file to write.")
-    if output.is_file() and (mimetypes.guess_type(output)[0] or "").startswith("image/"):
+    if output.is_file() and re.fullmatch(IMAGE_NAME, output.name):
         raise ValueError(f"{output} is an image, and may be an input; name another file to write.")
     if not output.parent.is_dir():
         raise ValueError(f"There is no folder {output.parent} to write {output.name} in.")
     check_writable(output)
 
 
-def check_model_output(output: Path, checkpoint: Any, *inputs: Path) -> None:
+def check_model_output(
+    output: Path, checkpoint: str | os.PathLike[str] | None, *inputs: Path
+) -> None:
     """The same for a model, which also replaces nothing but a model in a folder that is read."""
-    folders = [path.resolve() for path in inputs if path.is_dir()]
-    is_among = output.suffix != ".nw" and any(map(output.resolve().is_relative_to, folders))
-    check_output(output, *inputs, *[output] * is_among)
+    check_output(output, *inputs)
+    is_within = any(output.resolve().is_relative_to(path.resolve()) for path in inputs)
+    if is_within and output.is_file() and output.suffix != ".nw":
+        raise ValueError(f"{output} may be an input of this command; name another file to write.")
     if checkpoint is not None and Path(checkpoint).resolve().is_relative_to(output.resolve()):
         raise ValueError("--checkpoint names a folder, and the model needs a file of its own.")
 

@@ -15,12 +15,11 @@ import pandas as pd
 
 from netwright.data.grids import header_row, with_header
 from netwright.data.images import File, Images, as_images
-from netwright.data.names import find_name
+from netwright.data.names import IMAGE_NAME, find_name
 from netwright.data.notes import counted, report
 from netwright.data.table_files import Sheet, read_cells
 
 FILE, LABEL = "file", "label"
-IMAGE_NAME = r"(?is).+\.(?:jpe?g|jfif|png|webp|gif|bmp|tiff?|p[bgpn]m|avif|hei[cf])"
 TABLE_NAME = r"(?is).+\.(?:csv|tsv|txt|xlsx|xls|ods|parquet|jsonl)(?:\.gz)?"
 MOST_UNPACKED_BYTES = 16 * 2**30  # of an .npz
 

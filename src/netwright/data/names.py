@@ -5,6 +5,7 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from unicodedata import normalize
 
+IMAGE_NAME = r"(?is).+\.(?:jpe?g|jfif|png|webp|gif|bmp|tiff?|p[bgpn]m|avif|hei[cf])"
 _MOST_LISTED = 12
 
 
