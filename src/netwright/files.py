@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+STANDARD_INPUT = Path("-")
+
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     """Replace `path` with `content` in one step, keeping its permissions and any link to it."""

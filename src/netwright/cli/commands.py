@@ -27,7 +27,7 @@ from netwright.cli.arguments import (
     TextFileArguments,
 )
 from netwright.cli.paths import check_model_output, check_output, free_model_path
-from netwright.cli.terminal import STANDARD_INPUT
+from netwright.files import STANDARD_INPUT
 from netwright.options import NetworkOptions
 
 Output = Annotated[Path | None, Parameter(alias="-o")]

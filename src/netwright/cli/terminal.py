@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from unicodedata import category
 
-STANDARD_INPUT = Path("-")
+from netwright.files import STANDARD_INPUT
 
 
 def say(line: str) -> None:

@@ -28,12 +28,12 @@ def without_asides(body: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     return _without_notes(_without_copies(_without_units(body), header))
 
 
-def without_empty_rows(body: pd.DataFrame) -> pd.DataFrame:
-    """Without the rows that have no value. In a lone column, each is a row with a gap instead."""
+def without_empty_rows(body: pd.DataFrame, *, may_have_gaps: bool = True) -> pd.DataFrame:
+    """Without the rows that have no value, unless they are gaps that a lone column may have."""
     is_empty = body.isna().all(axis="columns").to_numpy()
     is_spacing = is_empty[::2].all() or (is_empty[1::2].all() and len(body) > 3)
     if is_empty.any() and not is_empty.all():
-        if body.shape[1] == 1 and not is_spacing:
+        if may_have_gaps and body.shape[1] == 1 and not is_spacing:
             report(f"Read {counted(is_empty.sum(), 'empty row')} of the only column as gaps.")
             return body.reset_index(drop=True)
         report(f"Left out {counted(is_empty.sum(), 'empty row')}.")

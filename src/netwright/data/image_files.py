@@ -13,10 +13,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from netwright.data.asides import without_empty_rows
 from netwright.data.grids import header_row, with_header
 from netwright.data.images import File, Images, as_images
 from netwright.data.names import IMAGE_NAME, find_name
-from netwright.data.notes import counted, report
 from netwright.data.table_files import Sheet, read_cells
 
 FILE, LABEL = "file", "label"
@@ -219,10 +219,7 @@ def _column_of_paths(cells: pd.DataFrame) -> str | None:
 
 
 def _from_table(file: File, contents: _Folder, column: str | None, sheet: Sheet) -> ImageSet:
-    cells = _cells(file, sheet)
-    if (is_empty := cells.isna().all(axis="columns")).any():
-        report(f"Left out {counted(is_empty.sum(), 'empty row')}.")
-        cells = cells[~is_empty].reset_index(drop=True)
+    cells = without_empty_rows(_cells(file, sheet), may_have_gaps=False)
     if not header_row(cells).dropna().str.fullmatch(IMAGE_NAME).any():
         cells = with_header(cells)
     column = find_name(column, cells.columns) if column else _column_of_paths(cells)

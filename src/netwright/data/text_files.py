@@ -11,8 +11,9 @@ from pathlib import Path, PurePath
 
 from charset_normalizer import from_bytes
 
+from netwright.files import STANDARD_INPUT
+
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-STANDARD_INPUT = "-"
 MOST_UNPACKED_BYTES = 4 * 2**30
 _GZIP = b"\x1f\x8b"
 _CHUNK = 2**20
@@ -27,7 +28,7 @@ def read_text(path: Readable) -> str:
 
 def read_bytes(path: Readable) -> bytes:
     """What a file or standard input holds, unpacked if it is gzipped."""
-    if str(path) == STANDARD_INPUT:
+    if str(path) == str(STANDARD_INPUT):
         content = sys.stdin.buffer.read()
     else:
         content = (path if isinstance(path, zipfile.Path) else Path(path)).read_bytes()

@@ -3,22 +3,26 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from netwright import nn
 from netwright.estimators.fitting import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.searching import DecoderLoss
-from netwright.estimators.sequence_tasks import AMPLE_SECONDS, MOST_BYTES
+from netwright.estimators.sequence_tasks import MOST_BYTES, batch_rows, haste
 from netwright.options import DecoderOptions
 from netwright.training import Examples
-from netwright.training.ragged import FINE_LADDER, Buckets, Ragged, bucket_lengths, rows_in_batch
+from netwright.training.ragged import (
+    FINE_LADDER,
+    Buckets,
+    Lengths,
+    Ragged,
+    bucket_lengths,
+    rows_in_batch,
+)
 from netwright.training.sources import Source
 
 COMPILE_WORK = 1e11  # weights times steps that could be trained on while one program compiles
 LONG = 2  # times the mean length
-
-Lengths = NDArray[np.int32]  # (sides, examples); the targets' are last
 
 
 def in_buckets(
@@ -29,12 +33,10 @@ def in_buckets(
     If it `may_thin` them, batches of long texts have fewer rows.
     """
     lengths = _lengths(folds.training)
-    batch_size = len(folds.training[0])
-    if settings.batch_size != "full":
-        batch_size = min(batch_size, settings.batch_size or batch_size)
+    batch_size = batch_rows(settings, len(folds.training[0]))
     full_length = math.ceil(LONG * lengths.mean(1).max()) if may_thin else None
-    haste = max(1, AMPLE_SECONDS / (settings.max_time or AMPLE_SECONDS))
-    compile_steps = haste * COMPILE_WORK / ((settings.max_epochs or 1) * _step_work(network))
+    n_passes = settings.max_epochs or 1
+    compile_steps = haste(settings) * COMPILE_WORK / (n_passes * _step_work(network))
 
     def arranged(parts: list[Examples]) -> list[Source]:
         _check_memory(network.decoder, parts[0], batch_size, full_length)
@@ -52,6 +54,7 @@ def _lengths(parts: list[Examples]) -> Lengths:
 
 
 def _all_lengths(examples: Examples) -> Lengths:
+    """(sides, examples), with the targets' last."""
     return np.array([side.lengths for side in examples.data if isinstance(side, Ragged)])
 
 

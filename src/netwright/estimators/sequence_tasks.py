@@ -12,7 +12,7 @@ from netwright import nn
 from netwright.estimators.answering import Criterion, SupervisedLoss
 from netwright.estimators.fitting import Task
 from netwright.estimators.folds import Folds
-from netwright.options import SequenceOptions
+from netwright.options import SequenceOptions, TrainingOptions
 from netwright.training import Batch, Examples, Losses
 from netwright.training.ragged import Buckets, Lengths, Pieces, bucket_lengths
 
@@ -64,9 +64,7 @@ def whole(
 ) -> Task:
     """Full backpropagation through time, in buckets of like lengths."""
     lengths = folds.training[0].data[0].lengths
-    batch_size = len(lengths)
-    if settings.batch_size != "full":
-        batch_size = min(batch_size, settings.batch_size or batch_size)
+    batch_size = batch_rows(settings, len(lengths))
     _check_memory(settings, network, lengths, batch_size)
 
     if folds.validation is not None and folds.fraction is None:
@@ -74,12 +72,23 @@ def whole(
     buckets = [max(1, int(lengths[0]))]
     if np.ptp(lengths):
         n_passes = (settings.max_epochs or 1) * len(folds.training)
-        haste = max(1, AMPLE_SECONDS / (settings.max_time or AMPLE_SECONDS))
-        buckets = bucket_lengths(lengths, batch_size, haste * COMPILE_STEPS / n_passes)
+        buckets = bucket_lengths(lengths, batch_size, haste(settings) * COMPILE_STEPS / n_passes)
     positions = _positions(network, lengths.mean() / network.stride)
     return Task(
         folds.arranged(partial(Buckets, lengths=buckets)), SupervisedLoss(criterion), positions
     )
+
+
+def batch_rows(settings: TrainingOptions, n_examples: int) -> int:
+    """The examples in a batch, if there are so many in all."""
+    if settings.batch_size == "full":
+        return n_examples
+    return min(n_examples, settings.batch_size or n_examples)
+
+
+def haste(settings: TrainingOptions) -> float:
+    """How many times more a compile weighs under this time budget."""
+    return max(1, AMPLE_SECONDS / (settings.max_time or AMPLE_SECONDS))
 
 
 def _in_stretches(examples: Examples, length: int) -> Examples:
