@@ -50,7 +50,7 @@ def test_a_line_has_the_variance_and_bias_of_least_squares():
         batch_size="full",
         max_epochs=40,
     )
-    [parts] = bias_variance(line, X, y, true_function=lambda X: X**2, n_fits=40).itertuples()
+    [parts] = bias_variance(line, X, y, true_function=lambda X: X**2, n_fits=40).table.itertuples()
     assert parts.error == pytest.approx(parts.variance + parts.bias2_and_noise)
     assert (parts.bias2, parts.noise) == pytest.approx((4 / 45, 0.25), 0.15)
     assert parts.variance == pytest.approx(2 * (0.25 + 4 / 45) / 1500, 0.5)
@@ -60,7 +60,7 @@ def test_a_penalty_trades_variance_for_bias_in_classes():
     X = RNG.normal(size=(200, 10))
     y = np.where(X[:, 0] + RNG.normal(0, 0.5, 200) > 0, "up", "down")
     model = MLPClassifier(preset="plain", learning_rate=0.01, max_epochs=40)
-    table = bias_variance(model, X, y, param_name="l2", param_range=[0, 1], n_fits=6)
+    table = bias_variance(model, X, y, param_name="l2", param_range=[0, 1], n_fits=6).table
     assert list(table) == ["error", "variance", "bias2_and_noise"]
     assert table.variance[1] < table.variance[0] / 2
     assert table.bias2_and_noise[1] > table.bias2_and_noise[0]

@@ -19,8 +19,9 @@ from netwright.data.table_vectors import TableVectors, Vectors, for_vectors
 from netwright.data.targets import as_target_array
 from netwright.estimators import encoders
 from netwright.estimators.axes import fill_gaps
+from netwright.estimators.base import Task
 from netwright.estimators.columns import TakesTables
-from netwright.estimators.fitting import Lesson, Task
+from netwright.estimators.fitting import Lesson
 from netwright.estimators.folds import Folds
 from netwright.estimators.recipes import autoencoders as recipes
 from netwright.estimators.rows import Rows

@@ -16,7 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 from netwright import nn
 from netwright.data.splits import Indices
 from netwright.data.targets import Classes, Quantities, Target, as_target_array, in_order
-from netwright.estimators.fitting import Lesson, Task
+from netwright.estimators.base import Task
+from netwright.estimators.fitting import Lesson
 from netwright.estimators.folds import Folds
 from netwright.estimators.rows import Rows
 from netwright.estimators.supervised import SupervisedEstimator

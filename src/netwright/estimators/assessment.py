@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,14 @@ REFIT_ABOVE = 0.05  # a smaller share of the rows is not worth a second fit
 TIME_BLOCKS = 64
 
 
+class Test(NamedTuple):
+    """A model, and rows that it never saw."""
+
+    model: Any
+    X: Any
+    y: pd.DataFrame | None
+
+
 @dataclass(frozen=True, eq=False)
 class Assessment:
     """A fitted model, and what is known of how good it is."""
@@ -33,6 +41,7 @@ class Assessment:
     scores: pd.DataFrame | None = None
     scored_on: Literal["held out", "validation"] | None = None
     n_scored: int = 0
+    test: Test | None = None  # behind a held-out score
 
 
 def fit_and_assess(
@@ -76,8 +85,9 @@ def fit_and_assess(
     train, held_out = split
     its_groups = None if inner_groups is None else inner_groups[train]
     model = clone(seeded).fit(*part(train), groups=its_groups)
+    test = Test(model, *part(held_out))
     try:
-        scores = model.evaluate(*part(held_out))
+        scores = model.evaluate(test.X, test.y)
     except ValueError as error:  # a fault that only the held-out rows show must not lose the model
         warnings.warn(f"The held-out rows could not be scored. Among them: {error}", stacklevel=2)
         return Assessment(model, len(train))
@@ -85,8 +95,8 @@ def fit_and_assess(
         seeded.set_params(checkpoint=part_of(seeded.checkpoint, "refit"))
         on_all = seeded.fit(X, y, groups=inner_groups)
         if on_all.stop_reason_ != "interrupted":
-            return Assessment(on_all, n_rows, scores, "held out", len(held_out))
-    return Assessment(model, len(train), scores, "held out", len(held_out))
+            return Assessment(on_all, n_rows, scores, "held out", len(held_out), test)
+    return Assessment(model, len(train), scores, "held out", len(held_out), test)
 
 
 def _units(groups: pd.Series | None, time: pd.Series | None) -> Any:

@@ -14,8 +14,8 @@ from netwright.data.table_vectors import Vectors
 from netwright.data.vectors import Encoding
 from netwright.estimators import encoders
 from netwright.estimators.axes import Axes
+from netwright.estimators.base import Task
 from netwright.estimators.coding import Coder
-from netwright.estimators.fitting import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.recipes import autoencoders as recipes
 from netwright.estimators.rows import Rows

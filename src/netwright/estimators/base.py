@@ -2,12 +2,13 @@
 
 import dataclasses
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import jax
 import numpy as np
 import pandas as pd
+from jaxtyping import PyTree
 
 from netwright import nn
 from netwright.estimators.allowance import Allowance
@@ -20,6 +21,15 @@ from netwright.training.seeds import draw_seed
 from netwright.training.step import Loss
 
 CUSTOM = "custom"  # stands in a saved model's settings for what only code could describe
+
+
+class Task(NamedTuple):
+    """What the training loop is given, beside the networks; see `train_members`."""
+
+    folds: Folds[Any]
+    loss: Loss
+    positions: float | None
+    carry: Callable[[int], PyTree] | None = None
 
 
 class NetworkEstimator(NetworkOptions, Model):
@@ -86,6 +96,10 @@ class NetworkEstimator(NetworkOptions, Model):
     @abstractmethod
     def _rebuild(self, settings: Self, rng: np.random.Generator) -> Any:
         """One untrained member for the fitted encoding."""
+
+    @abstractmethod
+    def _task_on(self, X: Any, y: Any, most_examples: int) -> Task:
+        """How one fitted member would be trained on a sample of this data."""
 
     @property
     def _is_warm(self) -> bool:

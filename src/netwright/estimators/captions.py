@@ -14,8 +14,8 @@ from netwright.data.phrases import Wording
 from netwright.data.pixels import ImageEncoding
 from netwright.estimators import encoders, pair_tasks
 from netwright.estimators.alignments import ImageAlignment
+from netwright.estimators.base import Task
 from netwright.estimators.decoding import DecodingEstimator, build_decoder
-from netwright.estimators.fitting import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.images import ImageEstimator, build_cnn, images_in_a_block, positions_in
 from netwright.estimators.recipes import decoding as recipes

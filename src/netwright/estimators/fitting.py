@@ -1,31 +1,28 @@
 """Fitting networks to rows: encode them, settle the options, hold some out, and train."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from hashlib import blake2b
+from operator import itemgetter
 from time import perf_counter
 from typing import Any, NamedTuple, Self
 
+import jax
 import numpy as np
 from jaxtyping import PyTree
+from scipy import sparse
 
+from netwright.data.frames import take_rows
 from netwright.data.splits import Indices, copy_units
 from netwright.data.targets import Classes
 from netwright.estimators.allowance import Allowance
-from netwright.estimators.base import NetworkEstimator
+from netwright.estimators.base import NetworkEstimator, Task
 from netwright.estimators.folds import Folds, make_folds
 from netwright.estimators.rows import Rows
 from netwright.training import Examples
-from netwright.training.step import Loss
 
-
-class Task(NamedTuple):
-    """What the training loop is given, beside the networks; see `train_members`."""
-
-    folds: Folds[Any]
-    loss: Loss
-    positions: float | None
-    carry: Callable[[int], PyTree] | None = None
+N_LANDMARKS = 16
 
 
 class Start(NamedTuple):
@@ -64,6 +61,7 @@ class RowEstimator(NetworkEstimator):
     target_: Any
 
     _saved = (*NetworkEstimator._saved, "encoding_", "target_")
+    _digest: str | None = None  # of a few training rows; no file holds it
     _least_rows_to_validate: float = 30  # with fewer, a split costs more than it gives
     _most_rows_to_validate = 10_000  # for each member; more would not choose a better epoch
 
@@ -121,9 +119,28 @@ class RowEstimator(NetworkEstimator):
         # After a warm start, a member may know its validation rows from the earlier fit.
         is_unseen = lesson.validation is not None or not self._is_warm
         self.encoding_, self.target_ = encoding, target
+        self._digest = _digest(jax.tree.map(itemgetter(_landmarks(lesson.rows)), lesson.inputs))
         self._keep_run(run, settings)
         self._after_fit(folds.validation if is_unseen else None, lesson)
         return self
+
+    def _was_fitted_on(self, rows: Rows) -> bool:
+        """Whether these are the training rows, in order, as far as a few of them tell."""
+        landmarks = self._encode(self.encoding_, take_rows(rows.X, _landmarks(rows)))
+        return self._digest == _digest(landmarks)
+
+    def _task_on(self, X: Any, y: Any, most_examples: int) -> Task:
+        rows, target = self._rows(X, y), self.target_
+        if isinstance(target, Classes):
+            rows = rows.take(np.flatnonzero(target.codes(rows.y) >= 0))
+        rows = rows.sample(most_examples)
+        data = self._example_data(self._encode(self.encoding_, rows.X), rows, target)
+        settings = replace(replace(self, **self.settings_), max_epochs=1)  # so, few length buckets
+        return self._task(settings, Folds.alike(1, Examples(*data), None), self.members_[0], target)
+
+    @abstractmethod
+    def _rows(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
+        """The user's rows, accepted and checked."""
 
     @abstractmethod
     def _accept(self, X: Any) -> Any:
@@ -174,6 +191,17 @@ class RowEstimator(NetworkEstimator):
 
     def _rebuild(self, settings: Self, rng: np.random.Generator) -> Any:
         return self._build(settings, self.encoding_, self.target_, rng)
+
+
+def _landmarks(rows: Rows) -> Indices:
+    return np.linspace(0, len(rows.y) - 1, N_LANDMARKS).astype(np.intp)
+
+
+def _digest(inputs: PyTree) -> str:
+    parts = (leaf.toarray() if sparse.issparse(leaf) else leaf for leaf in jax.tree.leaves(inputs))
+    return blake2b(
+        b"".join(np.asarray(row).tobytes() for part in parts for row in part)
+    ).hexdigest()
 
 
 def _drawn(examples: Examples, draws: Indices) -> Examples:

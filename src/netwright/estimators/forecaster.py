@@ -18,7 +18,7 @@ from netwright.data.seasons import find_season
 from netwright.estimators import backtest, encoders, origins
 from netwright.estimators.allowance import Allowance
 from netwright.estimators.bands import Bands
-from netwright.estimators.base import NetworkEstimator
+from netwright.estimators.base import NetworkEstimator, Task
 from netwright.estimators.folds import Folds, asks_for_validation, holds_out
 from netwright.estimators.forecast_network import build_forecast_network
 from netwright.estimators.forecasts import Forecasts
@@ -184,6 +184,11 @@ class Forecaster(ForecastOptions, NetworkEstimator):
     def score(self, X: Any, y: None = None) -> float:
         """Minus the mean absolute error of `backtest`, so that higher is better."""
         return -float(self.evaluate(X).loc["mae", "model"])
+
+    def _task_on(self, X: Any, y: Any, most_examples: int) -> Task:
+        data, lookback = self._read(as_long_frame(X)), self.settings_["lookback"]
+        windows = origins.TrainingWindows(data, data.panel.ends, lookback, most_examples)
+        return Task(Folds.alike(1, windows, None), origins.ForecastLoss(), lookback)
 
     def _read_training(self, X: Any, X_val: Any, parent: Self | None) -> tuple[Panel, Slots]:
         """The series, and where the steps of each that are not to be trained on begin."""

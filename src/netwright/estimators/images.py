@@ -14,7 +14,7 @@ from netwright.data.images import Images, as_images
 from netwright.data.pixels import ImageEncoding
 from netwright.data.targets import Target
 from netwright.estimators import encoders
-from netwright.estimators.fitting import Task
+from netwright.estimators.base import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.heads import Classifier
 from netwright.estimators.recipes import images as recipes

@@ -15,7 +15,7 @@ from netwright.data.splits import Indices, copy_units, split_rows
 from netwright.data.tokens import END, UNKNOWN, Codes, Vocabulary, as_texts, encode_texts
 from netwright.estimators import encoders
 from netwright.estimators.allowance import Allowance
-from netwright.estimators.base import NetworkEstimator
+from netwright.estimators.base import NetworkEstimator, Task
 from netwright.estimators.folds import Folds, asks_for_validation, holds_out
 from netwright.estimators.next_token import RUN_UP, NextTokenLoss, sample, total_nats
 from netwright.estimators.recipes.common import log_shares
@@ -182,6 +182,11 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.string = False, True
         return tags
+
+    def _task_on(self, X: Any, y: Any, most_examples: int) -> Task:
+        length, codes = self.settings_["truncate"], encode_texts(self.encoding_, _some_text(X, "X"))
+        folds = Folds.alike(1, RunningText(codes, length), None)
+        return Task(folds, NextTokenLoss(), length, self.members_[0].recurrent.start)
 
     def _learn_vocabulary(self, texts: list[str]) -> Vocabulary:
         if self.tokens == "char":

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from netwright import nn
-from netwright.estimators.fitting import Task
+from netwright.estimators.base import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.searching import DecoderLoss
 from netwright.estimators.sequence_tasks import MOST_BYTES, batch_rows, haste

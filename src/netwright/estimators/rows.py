@@ -30,6 +30,12 @@ class Rows:
         X, positions = take_rows(self.X, rows), self.positions[rows]
         return Rows(X, self.y[rows], self.target_names, weights, groups, positions)
 
+    def sample(self, most: int) -> "Rows":
+        """Up to so many of them, in order, and the same ones each time."""
+        if len(self.y) <= most:
+            return self
+        return self.take(np.sort(np.random.default_rng(0).choice(len(self.y), most, replace=False)))
+
 
 def check_rows(X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
     """The rows, or a ValueError if their parts disagree."""

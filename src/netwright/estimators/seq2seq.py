@@ -17,8 +17,8 @@ from netwright.data.splits import Indices
 from netwright.data.tokens import Vocabulary, spell
 from netwright.estimators import encoders, pair_tasks
 from netwright.estimators.alignments import TextAlignment
+from netwright.estimators.base import Task
 from netwright.estimators.decoding import DecodingEstimator, build_decoder
-from netwright.estimators.fitting import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.recipes import decoding as recipes
 from netwright.options import Seq2SeqOptions

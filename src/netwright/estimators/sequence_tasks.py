@@ -10,7 +10,7 @@ from jaxtyping import Array
 
 from netwright import nn
 from netwright.estimators.answering import Criterion, SupervisedLoss
-from netwright.estimators.fitting import Task
+from netwright.estimators.base import Task
 from netwright.estimators.folds import Folds
 from netwright.options import SequenceOptions, TrainingOptions
 from netwright.training import Batch, Examples, Losses

@@ -16,7 +16,7 @@ from netwright.data.targets import Target
 from netwright.data.words import WordEncoding
 from netwright.estimators import encoders, sequence_tasks
 from netwright.estimators.answering import AnsweringEstimator, criterion_for
-from netwright.estimators.fitting import Task
+from netwright.estimators.base import Task
 from netwright.estimators.folds import Folds
 from netwright.estimators.heads import Classifier, Regressor
 from netwright.estimators.recipes import sequences as recipes

@@ -43,10 +43,10 @@ class UnsupervisedEstimator(MLPOptions, RowEstimator):
         """Train on `X`; `y` is ignored. The other arguments are as for `MLPClassifier.fit`."""
         start = self._start(tie_to)
         val_rows = None if X_val is None else self._rows(X_val)
-        lesson = self._prepare(self._rows(X, sample_weight, groups), val_rows, start.parent)
+        lesson = self._prepare(self._rows(X, y, sample_weight, groups), val_rows, start.parent)
         return self._learn(lesson, start)
 
-    def _rows(self, X: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
+    def _rows(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Rows:
         X = self._accept(X)
         return check_rows(X, np.zeros(X.shape[0]), sample_weight, groups)
 

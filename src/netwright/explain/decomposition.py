@@ -1,10 +1,12 @@
 """Expected squared error = bias^2 + variance + noise, estimated from refits."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from sklearn.base import clone, is_classifier
 
 from netwright.data.frames import take_rows
@@ -12,8 +14,29 @@ from netwright.data.splits import split_rows
 from netwright.data.targets import Classes
 from netwright.estimators import Bagging
 from netwright.estimators.answering import AnsweringEstimator
+from netwright.explain.figures import Plotted, inner
 from netwright.options.checks import SHARE, Range, check_value
 from netwright.training.seeds import draw_seed
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BiasVariance(Plotted):
+    """The parts of an error.
+
+    Attributes
+    ----------
+    table
+        A row for each value of the parameter, or just one, with `error`, `variance` and
+        `bias2_and_noise`. Bias and noise cannot be told apart from data alone.
+    """
+
+    table: pd.DataFrame
+
+    def figure(self) -> Figure:
+        return inner.decomposition(self.table)
+
+    def __repr__(self) -> str:
+        return self.table.to_string(float_format="{:.4g}".format)
 
 
 class _Refits(Bagging):
@@ -32,17 +55,17 @@ def bias_variance(
     holdout: float = 0.25,
     n_jobs: int | None = -1,
     random_state: Any = 0,
-) -> pd.DataFrame:
+) -> BiasVariance:
     """Refit on bootstrap samples, and split the error on held-out rows into its parts.
 
-    For classes, the error is that of the probabilities (the Brier score). The result has a row for
-    each value of `param_name`, or just one, with `error`, `variance` and `bias2_and_noise`. Those
-    last two cannot be told apart from data alone.
+    For classes, the error is that of the probabilities (the Brier score).
 
     Parameters
     ----------
+    param_name, param_range
+        A parameter, such as a size or a penalty, and the values of it to try.
     true_function
-        Gives the noiseless targets, or the classes' probabilities, of all of `X`. The result then
+        Gives the noiseless targets, or the classes' probabilities, of all of `X`. The table then
         has `bias2` and `noise`, which add up to `bias2_and_noise` in expectation.
     """
     check_value("n_fits", n_fits, Range("a whole number of at least 2", 2, whole=True))
@@ -81,6 +104,6 @@ def bias_variance(
         return {name: np.square(gap).sum(-1).mean() for name, gap in gaps.items()}
 
     if param_name is None:
-        return pd.DataFrame([parts()])
+        return BiasVariance(pd.DataFrame([parts()]))
     index = pd.Index(list(param_range), name=param_name, tupleize_cols=False)
-    return pd.DataFrame([parts(**{param_name: value}) for value in param_range], index)
+    return BiasVariance(pd.DataFrame([parts(**{param_name: v}) for v in param_range], index))

@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
@@ -46,6 +47,13 @@ def panels(
     with mpl.rc_context(STYLE):
         figure = Drawing((n_columns * inches[0], n_rows * inches[1]), layout="constrained")
         yield figure, figure.subplots(n_rows, n_columns, **more)
+
+
+def log_axis(axis: Axis) -> None:
+    """A logarithmic scale with plain numbers; setting powers as formulas takes 0.2 s."""
+    axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
+    axis.set_major_formatter("{x:g}")
+    axis.minorticks_off()
 
 
 def label(text: object) -> str:

@@ -43,8 +43,9 @@ def shown(value: Any) -> str:
         return str(value)
     if math.isnan(value):
         return "\N{EN DASH}"
-    is_whole = isinstance(value, Integral) or 1000 <= abs(value) < 1e12
-    return f"{float(value):,.0f}" if is_whole else f"{float(value):.4g}"
+    number = float(value)
+    is_whole = isinstance(value, Integral) or 1000 <= abs(number) < 1e12
+    return f"{number:,.0f}" if is_whole else f"{number:.4g}"
 
 
 @cache

@@ -10,6 +10,7 @@ from netwright.nn.activations import relu
 from netwright.nn.dense import Dense
 from netwright.nn.noise import Noise, noise_layers, subkeys
 from netwright.nn.norms import Norm, make_norm
+from netwright.nn.watching import Units, show
 from netwright.options.network import InitName, NormName
 
 EXPANSION = 2  # of the width, in each block's hidden layer
@@ -70,8 +71,12 @@ class TransformerBlock(eqx.Module):
     noise: tuple[Noise, ...]
 
     def __call__(self, x: Steps, mask: Mask, key: PRNGKeyArray | None) -> Steps:
-        keys = subkeys(key)
-        branches = (lambda x: self.attention(x, mask), lambda x: self.reduce(relu(self.expand(x))))
+        def feed_forward(x: Steps) -> Steps:
+            hidden = relu(self.expand(x))
+            show(Units(self.expand, "relu", hidden, mask))
+            return self.reduce(hidden)
+
+        keys, branches = subkeys(key), (lambda x: self.attention(x, mask), feed_forward)
         for branch, norm in zip(branches, self.norms, strict=True):
             change = branch(norm(x, mask=mask, key=key))
             for noise in self.noise:

@@ -23,13 +23,15 @@ Gates = Callable[[int, Array], Float[Array, "batch gates*hidden"]]  # of a layer
 
 
 class Gate(NamedTuple):
-    """A gate's activation, and the bias that it starts with."""
+    """A gate's name, its activation, and the bias that it starts with."""
 
+    name: str
     lowest: float  # of its values, which reach up to 1
     bias: float = 0
 
 
-SIGMOID, TANH = Gate(lowest=0), Gate(lowest=-1)
+SIGMOID, TANH = 0, -1
+CONTENT = Gate("content", TANH)
 
 
 class Cell(eqx.Module):
@@ -105,7 +107,7 @@ class RNNCell(Cell):
 
     activation: str = eqx.field(static=True, default="tanh")
 
-    gates = ((TANH,),)
+    gates = ((CONTENT,),)
 
     def advance(self, state: State, gates: Gates) -> State:
         (h,) = state
@@ -121,7 +123,8 @@ class RNNCell(Cell):
 class GRUCell(Cell):
     """`z, r = sigmoid(W [h, x] + b)`; `n = tanh(Wn [r*h, x] + bn)`; `h = (1-z)*h + z*n`."""
 
-    gates = ((SIGMOID._replace(bias=-1), SIGMOID), (TANH,))  # z starts low, to keep the state
+    # z starts low, to keep the state.
+    gates = ((Gate("update", SIGMOID, bias=-1), Gate("reset", SIGMOID)), (CONTENT,))
 
     def advance(self, state: State, gates: Gates) -> State:
         (h,) = state
@@ -133,7 +136,10 @@ class GRUCell(Cell):
 class LSTMCell(Cell):
     """`f, i, o = sigmoid(W [h, x] + b)`; `c = f*c + i*tanh(Wc [h, x] + bc)`; `h = o*tanh(c)`."""
 
-    gates = ((SIGMOID._replace(bias=1), SIGMOID, SIGMOID, TANH),)  # f starts high, to keep c
+    # f starts high, to keep c.
+    gates = (
+        (Gate("forget", SIGMOID, bias=1), Gate("input", SIGMOID), Gate("output", SIGMOID), CONTENT),
+    )
     n_states = 2
 
     def advance(self, state: State, gates: Gates) -> State:

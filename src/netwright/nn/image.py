@@ -16,6 +16,7 @@ from netwright.nn.dense import Dense, per_channel
 from netwright.nn.noise import Noise, subkeys, with_noise
 from netwright.nn.norms import Norm
 from netwright.nn.pooling import maximum
+from netwright.nn.watching import Units, show
 
 Mask = Bool[Array, "batch"] | None
 
@@ -51,7 +52,9 @@ class ConvLayer(eqx.Module):
         y = self.convolution(x)
         if self.norm is not None:
             y = self.norm(y, mask=mask, key=key)
-        return x + relu(y) if self.is_residual else relu(y)
+        y = relu(y)
+        show(Units(self.convolution.kernel, "relu", y, mask))
+        return x + y if self.is_residual else y
 
 
 class CNN(eqx.Module):

@@ -12,6 +12,7 @@ from netwright.nn.activations import ACTIVATIONS
 from netwright.nn.dense import Dense, with_weights
 from netwright.nn.noise import Noise, noise_layers, subkeys
 from netwright.nn.norms import Mask, Norm, make_norm
+from netwright.nn.watching import Units, show
 from netwright.options.network import InitName, NormName
 
 
@@ -67,6 +68,7 @@ class MLP(eqx.Module):
             if norm is not None:
                 x = norm(x, mask=mask, key=key)
             x = ACTIVATIONS[self.activation](x)
+            show(Units(layer, self.activation, x.T if in_columns else x, mask))
             for noise in self.hidden_noise:
                 x = noise(x.T, key=next(keys)).T if in_columns else noise(x, key=next(keys))
         x = dense(self.layers[-1], x)

@@ -16,6 +16,7 @@ from jaxtyping import Array, Bool, Float
 from netwright.nn.cells import Cell, Gates, State
 from netwright.nn.dense import per_channel
 from netwright.nn.memory import Memory
+from netwright.nn.watching import Unrolling, show
 
 BLOCK_ROWS = 512  # steps times examples, whose errors stay in the cache until they are used
 
@@ -34,7 +35,7 @@ def unroll(
     order = slice(None, None, -1 if reverse else 1)
     steps = x.swapaxes(0, 1)[order]
     state = tuple(h.astype(x.dtype) for h in state)
-    hs, _, state = _recur(cell, state, steps, mask.T[order, :, None], None, None)
+    hs, _, state = _run(Unrolling(cell, state, steps, mask.T[order, :, None]))
     return hs[order].swapaxes(0, 1), state
 
 
@@ -49,8 +50,19 @@ def unroll_attending(
     """`h` after each step, whose input is `[c, x]`; and the attention that gave each `c`."""
     steps, noise = jax.tree.map(lambda array: array.swapaxes(0, 1), (x, noise))
     mask = jnp.ones((*steps.shape[:2], 1), bool)
-    hs, weights, _ = _recur(cell, state, steps, mask, memory, noise)
+    hs, weights, _ = _run(Unrolling(cell, state, steps, mask, memory, noise))
     return hs.swapaxes(0, 1), weights.swapaxes(0, 1)
+
+
+def retrace(unrolling: Unrolling) -> tuple[State, Array, list[Array]]:
+    """At each step: the state before it, the cell's input with any context, and its gates."""
+    *_, states, inputs, gates = _forward(*unrolling)[1]
+    return states, inputs[0][..., unrolling.cell.hidden_size :], gates
+
+
+def _run(unrolling: Unrolling) -> tuple[Array, Any, State]:
+    show(unrolling)
+    return _recur(*unrolling)
 
 
 def _step(cell: Cell, state: State, real: Array, gates: Gates) -> State:

@@ -17,6 +17,7 @@ from netwright.nn.embedding import Embedding
 from netwright.nn.noise import Noise, subkeys
 from netwright.nn.pooling import maximum
 from netwright.nn.recurrent import Recurrent
+from netwright.nn.watching import Units, show
 
 Lengths = Int[Array, "batch"]
 Inputs = tuple[Array, Lengths]  # (batch, time, channels), whatever lies past each length
@@ -80,6 +81,7 @@ class SequenceNetwork(eqx.Module):
         for convolution in self.convolutions:
             x = relu(convolution(jnp.where(_is_real(x, lengths), x, 0)))
             lengths = -(-lengths // convolution.stride)
+            show(Units(convolution.kernel, "relu", x, _is_real(x, lengths)[..., 0]))
 
         real, pooled, state = _is_real(x, lengths), {}, None
         x = jnp.where(real, x, 0)

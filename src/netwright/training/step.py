@@ -117,7 +117,7 @@ class Step:
             carry, sums = state
             data, weights = jax.tree.map(lambda x: x[index], (chunk.data, chunk.weights))
             losses = self.loss(network, Batch(data, weights > 0, None, carry))
-            total, weight, carry = _weigh(losses, weights)
+            total, weight, carry = weigh(losses, weights)
             return carry, sums + jnp.stack([total, weight])
 
         carry, sums = jax.lax.fori_loop(0, chunk.n_steps, step, (carry, jnp.zeros(2, "float32")))
@@ -140,10 +140,10 @@ class Step:
         def summed_loss(arrays: Arrays) -> tuple[Array, tuple[Array, PyTree]]:
             network = self.skeleton.assemble(arrays | constants.fixed)
             losses = self.loss(network, batch)
-            total, weight, carry = _weigh(losses, weights)
+            total, weight, carry = weigh(losses, weights)
             divisor = weight
             if "mean_weight" in rates:
-                _, divisor, _ = _weigh(losses, jnp.where(batch.mask, rates["mean_weight"], 0))
+                _, divisor, _ = weigh(losses, jnp.where(batch.mask, rates["mean_weight"], 0))
             return total, (jnp.stack([total, weight, divisor]), carry)
 
         found, (sums, carry) = jax.grad(summed_loss, has_aux=True)(learner.arrays | point | noisy)
@@ -221,7 +221,7 @@ def _programs(step: Step) -> Programs:
     )
 
 
-def _weigh(losses: Array | Losses, weights: Float[Array, "batch"]) -> tuple[Array, Array, PyTree]:
+def weigh(losses: Array | Losses, weights: Float[Array, "batch"]) -> tuple[Array, Array, PyTree]:
     """The weighted sum of the real values, the sum of their weights, and the carry."""
     values, mask, carry = losses if isinstance(losses, Losses) else Losses(losses)
     # More axes are tokens only if declared so: (batch, 1) - (batch,) is a common slip.
