@@ -92,7 +92,7 @@ def test_an_unseeded_run_goes_on_after_ctrl_c(steps, tmp_path, ctrl_c):
 
 def test_a_resumed_run_has_only_the_rest_of_its_time(steps, tmp_path, monkeypatch):
     ticks = itertools.count(1, 0.004)
-    for module in ("training.pace", "training.epochs", "estimators.fitting"):
+    for module in ("training.pace", "estimators.fitting"):
         monkeypatch.setattr(f"netwright.{module}.perf_counter", lambda: next(ticks))
     options = {"max_epochs": 10**6, "early_stopping": False, "n_members": 1, "max_time": 1}
     model = MLPRegressor(**QUICK | options, schedule="linear", checkpoint=tmp_path)

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from netwright import Captioner, LanguageModel, MLPRegressor, Seq2Seq, SequenceRegressor, nn
+from netwright import Captioner, LanguageModel, MLPRegressor, Seq2Seq, SequenceRegressor, load, nn
 from netwright.estimators import pair_tasks
-from netwright.training import devices, loop
+from netwright.training import Member, TrainingOptions, compiling, devices, loop, train_members
 from netwright.training.ragged import rows_in_batch
 from tests.cases import customers, reversals, rows_of_bars, sentences, signals
 
@@ -98,3 +98,38 @@ def test_the_users_own_devices_are_left_alone(before, flags, count):
     script = f"import jax; {before}; import netwright.training; print(len(jax.devices('cpu')))"
     environment = os.environ | {"XLA_FLAGS": flags}
     assert int(subprocess.check_output([sys.executable, "-c", script], env=environment)) == count
+
+
+@pytest.fixture
+def as_accelerators(monkeypatch):
+    """The choices for accelerators, made for the two CPU devices."""
+    for module in (compiling, devices):
+        monkeypatch.setattr(module, "on_cpu", lambda: False)
+
+
+def test_members_take_an_accelerator_each_and_load_anywhere(request, tmp_path):
+    X, y = customers(301)
+    model = MLPRegressor(hidden_layer_sizes=8, **NOISY | {"n_members": 3})
+    expected = model.fit(X, y).predict(X)
+    request.getfixturevalue("as_accelerators")
+    model.fit(X, y).save(tmp_path / "m.nw")
+    assert_allclose(load(tmp_path / "m.nw").predict(X), expected, atol=1e-4)
+
+    members = [Member([np.ones(1, "f")], np.ones(4, "f"))] * 3
+    run = train_members(members, lambda w, batch: w[0] * batch.data, TrainingOptions(max_epochs=1))
+    assert [learner.n_steps.device.id for learner in run.state.learners] == [0, 1, 0]
+
+
+@pytest.mark.parametrize(("n_parameters", "count"), [(10**5, 1), (10**7, 2)])
+def test_accelerators_share_only_a_heavy_batch(n_parameters, count, as_accelerators):
+    assert devices.Devices.worth_using(n_parameters, 256, 1).count == count
+
+
+def test_an_accelerator_multiplies_in_full_precision_unless_told(as_accelerators):
+    def program():
+        return str(jax.make_jaxpr(compiling.compiled(lambda x: x @ x))(np.eye(2, dtype="f")))
+
+    assert "HIGHEST" in program()
+    assert "xla_cpu" not in program()
+    with jax.default_matmul_precision("default"):
+        assert "HIGHEST" not in program()

@@ -88,7 +88,7 @@ def test_an_interrupted_run_resumes_from_its_last_step(monkeypatch, ctrl_c):
 
 def test_a_budget_ends_the_run_and_its_schedule(monkeypatch):
     ticks = iter(np.arange(0, 1000, 0.001))
-    for target in ("pace", "loop", "epochs"):
+    for target in ("pace", "loop"):
         monkeypatch.setattr(f"netwright.training.{target}.perf_counter", lambda: next(ticks))
     run = train(
         module(), noisy_loss, DATA, options(max_epochs=10**6, max_time=1, schedule="linear")

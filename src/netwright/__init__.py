@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from netwright.errors import (
     CheckpointError,
     DivergenceError,
+    HostError,
     ModelFileError,
     NotLinearlySeparableError,
     ReadingWarning,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
         load,
     )
     from netwright.linalg import eigendecomposition
+    from netwright.training import join_hosts
 
 __version__ = "0.1.0"
 
@@ -48,6 +50,7 @@ __all__ = [
     "CheckpointError",
     "DivergenceError",
     "Forecaster",
+    "HostError",
     "ImageClassifier",
     "LanguageModel",
     "MLPClassifier",
@@ -63,6 +66,7 @@ __all__ = [
     "ThresholdNetwork",
     "eigendecomposition",
     "explain",
+    "join_hosts",
     "load",
     "nn",
     "optim",
@@ -72,7 +76,11 @@ __all__ = [
 
 # Imported on first use: JAX and scikit-learn take a second, which `--help` must not pay.
 _PACKAGES = {"explain", "nn", "optim", "training"}
-_HOMES = {"read_table": "data.reader", "eigendecomposition": "linalg"}  # or else the estimators
+_HOMES = {  # or else the estimators
+    "eigendecomposition": "linalg",
+    "join_hosts": "training",
+    "read_table": "data.reader",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,6 +9,10 @@ class DivergenceError(ArithmeticError):
     """The loss grew without bound: the settings are at fault, not the data."""
 
 
+class HostError(RuntimeError):
+    """The hosts that train together disagree, or one of them is lost."""
+
+
 class ModelFileError(ValueError):
     """A file is damaged, is not a netwright model, or comes from a newer release."""
 

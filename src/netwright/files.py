@@ -10,9 +10,19 @@ from pathlib import Path
 
 STANDARD_INPUT = Path("-")
 
+_is_writer = True
+
+
+def leave_writing_to_another_process() -> None:
+    """Write no file from now on, as all but one of the hosts that train together."""
+    global _is_writer
+    _is_writer = False
+
 
 def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
     """Replace `path` with `content` in one step, keeping its permissions and any link to it."""
+    if not _is_writer:
+        return
     if _is_stream(path):
         Path(path).write_bytes(content)
         return

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from cyclopts import App, Parameter
 
-from netwright import DivergenceError, ReadingWarning, __version__
-from netwright.cli import commands
+from netwright import DivergenceError, HostError, ReadingWarning, __version__
+from netwright.cli import commands, hosts
 from netwright.cli.terminal import note
 
 app = App(
@@ -34,6 +34,7 @@ fit.command(commands.fit_anomaly, name="anomaly")
 app.command(fit)
 app.command(commands.predict)
 app.command(commands.evaluate)
+app.command(hosts.join)
 app.command(commands.demo)
 
 
@@ -54,6 +55,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except MemoryError:
         note("Error: There is not enough memory; try less data, or a smaller batch or network.")
         sys.exit(1)
-    except (ValueError, DivergenceError) as error:
+    except (ValueError, DivergenceError, HostError) as error:
         note(f"Error: {error}")
         sys.exit(1)

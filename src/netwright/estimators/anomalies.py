@@ -35,6 +35,7 @@ from netwright.estimators.unsupervised import (
 from netwright.linalg import Floats
 from netwright.options import AnomalyOptions
 from netwright.training import Examples
+from netwright.training.devices import HOSTS_ONLY
 
 RECURRING_PARTS = ("weekday", "time of day")  # by the others, every later row would be strange
 CONSTANT_SPREAD = 0.01  # as a share of a constant column's size
@@ -153,7 +154,7 @@ class AnomalyDetector(AnomalyOptions, TakesTables, OutlierMixin, UnsupervisedEst
         return encoders.with_given_weights(settings, nn.Autoencoder(*halves, noise, centre=centre))
 
     def _task(self, settings: Self, folds: Folds[Examples], network: Any, target: Screen) -> Task:
-        return Task(folds, ReconstructionLoss(), positions=None)
+        return Task(folds, ReconstructionLoss(), positions=HOSTS_ONLY)
 
     def _after_fit(self, unseen: Sequence[Examples] | None, lesson: Lesson) -> None:
         signs, errors = self._signs_and_errors(lesson.inputs)

@@ -115,7 +115,7 @@ class Autoencoder(AutoencoderOptions, Coder, UnsupervisedEstimator):
         return eqx.tree_at(lambda network: network.shortcut, network, shortcut)
 
     def _task(self, settings: Self, folds: Folds[Examples], network: Any, target: Axes) -> Task:
-        return Task(folds, ReconstructionLoss(), positions=None if settings._has_kl else 1)
+        return Task(folds, ReconstructionLoss(), positions=1)
 
 
 def _axes_of(x: Vectors, n_components: int) -> Axes:

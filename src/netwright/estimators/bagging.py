@@ -17,6 +17,7 @@ from netwright.estimators.fitting import Lesson
 from netwright.estimators.folds import holds_out
 from netwright.linalg import Floats
 from netwright.options.checks import check_choice
+from netwright.training import hosts
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -67,10 +68,11 @@ class Bagging(Ensemble):
             lesson = replace(lesson, rows=replace(lesson.rows, groups=None))
 
         members = [self._new_member(index, rng) for index in range(len(draws))]
+        n_jobs = self.n_jobs if hosts.count() == 1 else 1  # hosts train each member together
         for index, member in enumerate(members):
-            if index % effective_n_jobs(self.n_jobs):  # one progress bar at a time
+            if index % effective_n_jobs(n_jobs):  # one progress bar at a time
                 member.set_params(verbose=False)
-        self.estimators_ = Parallel(self.n_jobs, prefer="threads")(
+        self.estimators_ = Parallel(n_jobs, prefer="threads")(
             delayed(teach)(member, replace(lesson, draws=counts[units]))
             for member, counts in zip(members, draws, strict=True)
         )

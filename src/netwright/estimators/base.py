@@ -28,7 +28,7 @@ class Task(NamedTuple):
 
     folds: Folds[Any]
     loss: Loss
-    positions: float | None
+    positions: float
     carry: Callable[[int], PyTree] | None = None
 
 

@@ -21,6 +21,7 @@ from netwright.estimators.base import NetworkEstimator, Task
 from netwright.estimators.folds import Folds, make_folds
 from netwright.estimators.rows import Rows
 from netwright.training import Examples
+from netwright.training.devices import HOSTS_ONLY
 
 N_LANDMARKS = 16
 
@@ -112,7 +113,7 @@ class RowEstimator(NetworkEstimator):
             task.folds.members(self._starting_from(networks), start.tie_to),
             task.loss,
             carry=task.carry,
-            positions=task.positions if lesson.draws is None else None,  # a bag fills the cores
+            positions=task.positions if lesson.draws is None else HOSTS_ONLY,  # a bag fills cores
             started=start.time,
         )
 

@@ -24,7 +24,7 @@ from netwright.estimators.saving import all_or_nothing
 from netwright.options import LanguageOptions
 from netwright.options.checks import NON_NEGATIVE, check_value, up_to
 from netwright.training.running_text import RunningText
-from netwright.training.seeds import draw_seed
+from netwright.training.seeds import own_seed
 
 EMBEDDING_SIZE = 48
 VALIDATION_FRACTION = 0.1
@@ -129,7 +129,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
         check_value("temperature", temperature, NON_NEGATIVE)
         allowed = self.counts_ > 0
         allowed[UNKNOWN] = False
-        rng = np.random.default_rng(draw_seed(random_state))
+        rng = np.random.default_rng(own_seed(random_state))
 
         drawn = np.empty(0, np.int32)
         given = encode_texts(self.encoding_, [prompt])
@@ -153,7 +153,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
         check_is_fitted(self)
         return [
             self.generate(prompt, length, temperature=temperature, random_state=seed)
-            for seed, prompt in enumerate(as_texts(X), draw_seed(random_state))
+            for seed, prompt in enumerate(as_texts(X), own_seed(random_state))
         ]
 
     def cross_entropy(self, text: Any) -> float:

@@ -30,7 +30,7 @@ from netwright.linalg import Floats
 from netwright.nn import ACTIVATIONS
 from netwright.options import ColumnOptions
 from netwright.options.checks import COUNT, POSITIVE, check_choice, check_value
-from netwright.training.seeds import draw_seed
+from netwright.training.seeds import own_seed
 
 MOST_TRACE_VALUES = 10**6
 ROUNDING = 1e-12  # a sum that is 0 by hand may fall this share of its terms short in binary
@@ -150,7 +150,7 @@ class Perceptron(ColumnOptions, TakesTables, ClassifierMixin, Model):
     def _train(self, x: Floats, t: Floats) -> tuple[Floats, Floats, Floats]:
         """The weights, each epoch's figures, and the first steps."""
         w = self._first_weights(t.shape[1], x.shape[1])
-        rng = np.random.default_rng(draw_seed(self.random_state))
+        rng = np.random.default_rng(own_seed(self.random_state))
         rule = self.learning_rate, self.activation, self._has_slope
         room, epochs, steps = max(1, MOST_TRACE_VALUES // (w.size + 3 * len(w))), [], []
         for epoch in range(self.max_epochs):

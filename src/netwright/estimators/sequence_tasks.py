@@ -14,6 +14,7 @@ from netwright.estimators.base import Task
 from netwright.estimators.folds import Folds
 from netwright.options import SequenceOptions, TrainingOptions
 from netwright.training import Batch, Examples, Losses
+from netwright.training.devices import HOSTS_ONLY
 from netwright.training.ragged import Buckets, Lengths, Pieces, bucket_lengths
 
 COMPILE_STEPS = 2e6  # the steps of sequences that could be trained on while one program compiles
@@ -103,9 +104,9 @@ def _in_stretches(examples: Examples, length: int) -> Examples:
     return Examples((stretches, targets[rows[owners]]), weights)
 
 
-def _positions(network: nn.SequenceNetwork, n_steps: float) -> float | None:
+def _positions(network: nn.SequenceNetwork, n_steps: float) -> float:
     """Devices would have to add up every word's vector, though a batch uses few of them."""
-    return n_steps if network.embedding is None else None
+    return n_steps if network.embedding is None else HOSTS_ONLY
 
 
 def _check_memory(

@@ -10,6 +10,7 @@ from netwright.nn.anatomy import Fixed
 from netwright.nn.losses import gradient_only
 from netwright.nn.mlp import MLP
 from netwright.nn.noise import Noise, subkeys, with_noise
+from netwright.nn.norms import over_devices
 
 Inputs = Float[Array, "batch inputs"]
 Codes = Float[Array, "batch components"]
@@ -95,7 +96,8 @@ class KLSparsity(eqx.Module):
     target: Fixed
 
     def __call__(self, network: Autoencoder, x: Inputs, h: Codes, mask: Mask) -> Array:
-        q = jnp.where(mask[:, None], h, 0).sum(0) / jnp.maximum(mask.sum(), 1)
+        total = over_devices(jnp.where(mask[:, None], h, 0).sum(0))
+        q = total / jnp.maximum(over_devices(mask.sum()), 1)
         q, rho = q.clip(1e-7, 1 - 1e-7), self.target.value
         divergences = rho * jnp.log(rho / q) + (1 - rho) * jnp.log((1 - rho) / (1 - q))
         return self.strength.value * divergences.sum()

@@ -3,6 +3,7 @@
 from netwright.options import TrainingOptions
 from netwright.training.compiling import enable_compile_cache
 from netwright.training.devices import count_cores_as_devices
+from netwright.training.joining import join_hosts
 from netwright.training.loop import Run, train, train_members
 from netwright.training.sources import Examples, Stream, Windows
 from netwright.training.state import TrainingState
@@ -20,6 +21,7 @@ __all__ = [
     "TrainingState",
     "Windows",
     "enable_compile_cache",
+    "join_hosts",
     "train",
     "train_members",
 ]

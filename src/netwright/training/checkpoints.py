@@ -13,6 +13,7 @@ import equinox as eqx
 
 from netwright.errors import CheckpointError
 from netwright.files import write_atomically
+from netwright.training import hosts
 from netwright.training.state import Epoch, Place, StopReason, TrainingState
 
 LEAST_PAUSE = 1.0  # seconds between two writes
@@ -47,26 +48,29 @@ class Checkpoint:
     """The file of the one run that has this `identity`: a text for each setting, and for the data.
 
     It is a zip, for the checksums, of JSON and of arrays in NumPy's format. Neither can hold code.
+    Of several hosts, the first keeps it and hands it to the others.
     """
 
     def __init__(self, folder: Folder, identity: Mapping[str, str]) -> None:
         self._folder, self._identity = folder, identity
-        self._path = _made(folder) / "netwright-state.zip"
+        self._path = _made(folder) / "netwright-state.zip" if hosts.is_first() else None
         self._due = 0.0
 
     def read(self, first: TrainingState, places: tuple[Place, ...]) -> Saved | None:
         """What was last written, if anything. `first` and `places` show the arrays' shapes."""
-        if not self._path.exists():
+        own = self._path.read_bytes() if self._path and self._path.exists() else None
+        if not hosts.opinions("the search for a checkpoint", own is not None)[0]:
             return None
+        content = hosts.exchange("the checkpoint", own or b"")[0]
         try:
-            with zipfile.ZipFile(io.BytesIO(self._path.read_bytes())) as archive:
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
                 run, arrays = json.loads(archive.read("run.json")), archive.read("arrays")
             self._check_identity(run["identity"])
             like = first._replace(places=places if run["is_within_epoch"] else ())
             state = eqx.tree_deserialise_leaves(io.BytesIO(arrays), like)
             history = tuple(Epoch(*row) for row in run["history"])
             return Saved(state._replace(history=history), run["ended_by"])
-        except (CheckpointError, OSError):
+        except CheckpointError:
             raise
         except Exception as error:  # each of the three formats has its own ways to fail
             raise _refusal(self._folder, "is damaged, or from another release") from error
@@ -78,6 +82,8 @@ class Checkpoint:
 
     def write(self, state: TrainingState, ended_by: StopReason | None = None) -> None:
         """Replace the file in one step."""
+        if self._path is None:
+            return
         began, content = perf_counter(), io.BytesIO()
         run = {
             "identity": self._identity,

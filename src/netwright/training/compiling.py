@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import jax
@@ -10,13 +11,35 @@ from platformdirs import user_cache_path
 CACHE_BYTES = 256 * 2**20
 
 
-def compiled(function: Callable[..., Any], *, threaded: bool = True) -> Callable[..., Any]:
+def on_cpu() -> bool:
+    """Whether JAX has found no accelerator."""
+    return jax.default_backend() == "cpu"
+
+
+def compiled(
+    function: Callable[..., Any], *, threaded: bool = True, **more: Any
+) -> Callable[..., Any]:
     """`jax.jit`, letting a CPU use its widest vectors; XLA stops at 256 bits unless told.
 
     Unless `threaded`, a program keeps to one core, which is quicker when the others are busy.
     """
     options = {"xla_cpu_prefer_vector_width": 512, "xla_cpu_multi_thread_eigen": threaded}
-    return jax.jit(function, compiler_options=options)
+    for_cpu = jax.jit(function, compiler_options=options, **more)
+    for_accelerator = jax.jit(_in_full_precision(function), **more)
+    # Chosen at each call: asking at import would start JAX before it could join other hosts.
+    return lambda *arguments: (for_cpu if on_cpu() else for_accelerator)(*arguments)
+
+
+def _in_full_precision(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Unless told, an accelerator rounds what it multiplies to three digits or fewer."""
+
+    @wraps(function)
+    def exact(*arguments: Any) -> Any:
+        chosen = jax.config.jax_default_matmul_precision  # type: ignore[attr-defined]
+        with jax.default_matmul_precision(chosen or "highest"):
+            return function(*arguments)
+
+    return exact
 
 
 def round_up(size: int) -> int:

@@ -1,11 +1,11 @@
 """Taking the members through their epochs in rounds of steps, so that a stop finds them level."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import methodcaller
 from statistics import fmean
-from time import perf_counter
 
+from netwright.training import hosts
 from netwright.training.feed import CHUNK_STEPS
 from netwright.training.pace import Pace
 from netwright.training.plan import Plan
@@ -13,7 +13,7 @@ from netwright.training.progress import Report
 from netwright.training.state import Epoch, StopReason, TrainingState
 from netwright.training.step import Learner
 from netwright.training.trainee import Trainee
-from netwright.training.workers import side_by_side
+from netwright.training.workers import Result, side_by_side
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Epochs:
             return state
         epoch = Epoch(
             train_loss=fmean(trainee.train_loss for trainee in self.trainees),
-            validation_loss=fmean(side_by_side(Trainee.validation_loss, self.trainees)),
+            validation_loss=fmean(_each(Trainee.validation_loss, self.trainees)),
             gradient_norm=fmean(trainee.gradient_norm for trainee in self.trainees),
             learning_rate=state.places[0].learning_rate,
             seconds=self.pace.elapsed,
@@ -79,8 +79,13 @@ class Epochs:
 
     def _take_round(self) -> float:
         """Gives the share of the time budget that was gone when it began."""
-        began, busy = perf_counter(), [one for one in self.trainees if not one.epoch_is_over]
+        began, busy = self.pace.elapsed, [one for one in self.trainees if not one.epoch_is_over]
         budget_used = self.pace.budget_used(min(self.pace.round_steps(), CHUNK_STEPS))
-        n_steps = side_by_side(methodcaller("advance", budget_used), busy)
+        n_steps = _each(methodcaller("advance", budget_used), busy)
         self.pace.record_round(max(n_steps), began)
         return float(budget_used[0])
+
+
+def _each(function: Callable[[Trainee], Result], trainees: Sequence[Trainee]) -> list[Result]:
+    """On several hosts the members take turns, so that their messages keep one order."""
+    return side_by_side(function, trainees) if hosts.count() == 1 else list(map(function, trainees))

@@ -14,10 +14,12 @@ from jaxtyping import PyTree
 from numpy.typing import NDArray
 from scipy import sparse
 
+from netwright.training.devices import Devices
 from netwright.training.sources import Batches, Pass, Source, Windows
 
 CHUNK_BYTES = 16 * 2**20
 CHUNK_STEPS = 1024
+ONE_DEVICE = Devices()
 _ALIGNMENT = 64  # JAX reads host memory in place if it is aligned so, and copies it otherwise
 
 
@@ -25,6 +27,7 @@ class Chunk(NamedTuple):
     """Up to a fixed number of batches; the first `n_steps` are filled. Padding weighs 0.
 
     With several devices, the first axis holds one device's shares of the batches after another's.
+    Each host gathers only those of its own devices.
     """
 
     data: PyTree  # (capacity, batch, ...)
@@ -36,10 +39,10 @@ class Feed:
     """Passes over a source, a chunk at a time. A chunk is valid until the next is taken."""
 
     def __init__(
-        self, source: Source, batch_size: int, *, even: bool = False, n_devices: int = 1
+        self, source: Source, batch_size: int, devices: Devices = ONE_DEVICE, *, even: bool = False
     ) -> None:
         self.source = source
-        self._batch_size, self._even, self._n_devices = batch_size, even, n_devices
+        self._batch_size, self._devices, self._even = batch_size, devices, even
         self._memory: dict[object, NDArray[np.uint8]] = {}
         self._coming: Iterator[Batches] = iter(())
         self._current: Batches | None = None
@@ -62,10 +65,10 @@ class Feed:
         assert self._current is not None
         examples, all_rows = self._current
         leaves, structure = jax.tree.flatten(examples.data)
-        if short := -all_rows.shape[1] % self._n_devices:
+        if short := self._devices.padded(all_rows.shape[1]) - all_rows.shape[1]:
             all_rows = np.pad(all_rows, ((0, 0), (0, short)), constant_values=-1)
         batch_bytes = all_rows.shape[1] * (4 + example_bytes(leaves))
-        capacity = max(1, min(self._n_devices * CHUNK_BYTES // batch_bytes, CHUNK_STEPS))
+        capacity = max(1, min(self._devices.count * CHUNK_BYTES // batch_bytes, CHUNK_STEPS))
         rows = all_rows[: min(most_steps, capacity)]
         real = rows >= 0
         rows = np.where(real, rows, rows.max(1, keepdims=True))  # a real row, to stay finite
@@ -74,7 +77,8 @@ class Feed:
         weights = real if examples.weights is None else real * np.asarray(examples.weights)[rows]
         places = np.arange(rows.size).reshape(rows.shape)
         weights = self._gather("weights", weights.astype(np.float32).ravel(), places, capacity)
-        chunk = Chunk(jax.tree.unflatten(structure, data), weights, np.int32(len(rows)))
+        data, weights = self._devices.joined((jax.tree.unflatten(structure, data), weights))
+        chunk = Chunk(data, weights, np.int32(len(rows)))
 
         sizes = real.sum(1)
         before = self.n_taken + np.cumsum(sizes) - sizes
@@ -96,12 +100,12 @@ class Feed:
         return len(rows)
 
     def _gather(self, name: object, leaf: Any, rows: NDArray[np.intp], capacity: int) -> Any:
-        share = rows.shape[1] // self._n_devices
-        shape = (self._n_devices * capacity, share, *leaf.shape[1:])
+        share = rows.shape[1] // self._devices.count
+        shape = (self._devices.per_host * capacity, share, *leaf.shape[1:])
         buffer = self._buffer(name, shape, jax.dtypes.canonicalize_dtype(leaf.dtype))
-        for device in range(self._n_devices):
+        for place, device in enumerate(self._devices.own):
             its_rows = rows[:, device * share : (device + 1) * share]
-            _copy_rows(leaf, its_rows, buffer[device * capacity :][: len(rows)])
+            _copy_rows(leaf, its_rows, buffer[place * capacity :][: len(rows)])
         return buffer
 
     def _buffer(self, name: object, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:

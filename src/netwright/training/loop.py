@@ -12,6 +12,7 @@ from jaxtyping import PyTree
 
 from netwright.nn.anatomy import Role, stack, take_apart
 from netwright.options import TrainingOptions
+from netwright.training import hosts
 from netwright.training.checkpoints import Checkpoint
 from netwright.training.devices import Devices
 from netwright.training.epochs import Epochs
@@ -118,7 +119,7 @@ def train_members(
         At about how many places an example uses each parameter, such as its time steps. Give it
         to let a lone member's batches be split over devices, where that is faster. The loss must
         then treat each example by itself, `nn.BatchNorm` aside, and its carry and random draws
-        must have the batch on their first axis.
+        must have the batch on their first axis. Several hosts need it.
     started
         The `time.perf_counter()` from which `max_time` counts, if before this call.
     """
@@ -132,9 +133,11 @@ def train_members(
     seed = resume.seed if resume else draw_seed(options.random_state, options.checkpoint)
     if not _is_value(loss):
         loss = partial(loss)  # a new identity, and so a new compile: what it reads may have changed
-    devices = Devices.beside_others(len(members))
-    if positions is not None and len(members) == 1:
-        devices = Devices.worth_using(_n_weights(members[0].network), plan.batch_size, positions)
+    is_compared = options.checkpoint is not None or hosts.count() > 1
+    identity = identify(members, options, plan, seed) if is_compared else {}
+    hosts.check_alike(identity)
+    n_weights = _n_weights(members[0].network)
+    placements = Devices.for_members(len(members), n_weights, plan.batch_size, positions)
     trainees = [
         Trainee(
             member,
@@ -142,17 +145,17 @@ def train_members(
             options.optimizer,
             plan,
             seed=(seed, index),
-            carry=carry(plan.batch_size) if carry else None,
+            carry=carry(devices.padded(plan.batch_size)) if carry else None,
             even_batches=even_batches,
             devices=devices,
         )
-        for index, member in enumerate(members)
+        for index, (member, devices) in enumerate(zip(members, placements, strict=True))
     ]
     state, ended_by, checkpoint = resume or _first_state(seed, trainees), None, None
     if options.checkpoint is not None:
         if resume:
             raise ValueError("A run goes on from its checkpoint by itself; leave resume out.")
-        checkpoint = Checkpoint(options.checkpoint, identify(members, options, plan, seed))
+        checkpoint = Checkpoint(options.checkpoint, identity)
         places = tuple(trainee.first_place for trainee in trainees)
         state, ended_by = checkpoint.read(state, places) or (state, None)
 

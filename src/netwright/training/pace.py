@@ -11,49 +11,59 @@ from types import FrameType
 import numpy as np
 from numpy.typing import NDArray
 
+from netwright.training import hosts
+
 ROUND_SECONDS = 0.5  # long enough to hide Python's share, short enough to answer Ctrl-C
 FIRST_ROUND_STEPS = 2
 ALMOST_DONE = 0.999  # schedules end at a rate of 0, which would waste a step
 
 
 class Pace:
-    """Sizes rounds of steps by the clock. Without a budget, that never alters the result."""
+    """Sizes rounds of steps by the clock. Without a budget, that never alters the result.
+
+    Several hosts take each reading together, and so come to the same decisions.
+    """
 
     def __init__(self, max_time: float | None, *, started: float, spent: float = 0) -> None:
         """A resumed run had `spent` so many seconds before it was `started` again."""
         self._started, self._spent = started - spent, spent
-        self._deadline = self._started + (math.inf if max_time is None else max_time)
+        self._deadline = math.inf if max_time is None else max_time
         self._compiled_at: float | None = None
         self._step_seconds = 0.0
-        self.interrupted = False
+        self._is_asked_to_stop = False
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether Ctrl-C was pressed on any host."""
+        return any(hosts.opinions("the check for Ctrl-C", self._is_asked_to_stop))
 
     @property
     def elapsed(self) -> float:
         """Seconds since the run began."""
-        return perf_counter() - self._started
+        return max(hosts.opinions("the clock", perf_counter() - self._started))
 
     @property
     def out_of_time(self) -> bool:
         """Whether the budget has no room for another step."""
-        return perf_counter() + self._step_seconds >= self._deadline
+        return self.elapsed + self._step_seconds >= self._deadline
 
     def round_steps(self) -> int:
         """How many steps each member should take next."""
         if not self._step_seconds:
             return FIRST_ROUND_STEPS
-        seconds = min(ROUND_SECONDS, self._deadline - perf_counter())
+        seconds = min(ROUND_SECONDS, self._deadline - self.elapsed)
         return max(1, int(seconds / self._step_seconds))
 
     def record_round(self, n_steps: int, began: float) -> None:
         """Learn from a round that has just ended. The first tells nothing: it may have compiled."""
         if self._compiled_at is None:
-            self._compiled_at = perf_counter()
+            self._compiled_at = self.elapsed
         else:
-            self._step_seconds = (perf_counter() - began) / n_steps
+            self._step_seconds = (self.elapsed - began) / n_steps
 
     def budget_used(self, n_steps: int) -> NDArray[np.float64]:
         """The share of the budget, compiling aside, that will be gone at each coming step."""
-        now = perf_counter()
+        now = self.elapsed
         first = (self._compiled_at or now) - self._spent
         times = now - first + self._step_seconds * np.arange(n_steps)
         return np.minimum(times / max(self._deadline - first, 1e-9), ALMOST_DONE)
@@ -68,7 +78,7 @@ class Pace:
             return
 
         def request_stop(number: int, frame: FrameType | None) -> None:
-            self.interrupted = True
+            self._is_asked_to_stop = True
             signal.signal(signal.SIGINT, usual)
 
         signal.signal(signal.SIGINT, request_stop)

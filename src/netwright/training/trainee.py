@@ -173,7 +173,7 @@ class Trainee:
         return self._mean_loss(self._untrained, self._new_feed(self._feed.source))
 
     def _new_feed(self, source: Source, *, even: bool = False) -> Feed:
-        return Feed(source, self._plan.batch_size, even=even, n_devices=self._devices.count)
+        return Feed(source, self._plan.batch_size, self._devices, even=even)
 
     def _share_after(self, n_examples: Any) -> Any:
         epochs = self._epoch + np.minimum(1, n_examples / len(self._feed.source))
