@@ -11,6 +11,7 @@ from netwright.cli import main
 # Compiling takes most of the suite's time. Processes that the tests start inherit this.
 os.environ["XLA_FLAGS"] = f"--xla_backend_optimization_level=0 {os.environ.get('XLA_FLAGS', '')}"
 os.environ["MPLBACKEND"] = "agg"
+os.environ["NETWRIGHT_REPORT"] = "false"  # the tests of the report ask for it
 
 # Implicit broadcasting hides mistakes in shapes; the compile cache is the user's own.
 jax.config.update("jax_numpy_rank_promotion", "raise")

@@ -87,12 +87,12 @@ def evaluate(
     """Print the model's scores beside the baseline's."""
     model, job = _load(model_path, use, form)
     with blaming(file):
-        scores, n_scored, noun, baseline = job.evaluate(model, file, use, form)
+        scores, n_scored, noun = job.evaluate(model, file, use, form)
     if as_json:
         print(json.dumps({f"{noun}s": n_scored, **scores.to_dict()}, indent=2))
     else:
         say(f"Score on {counted(n_scored, noun)} of {source_name(file)}")
-        say_scores(scores, baseline)
+        say_scores(scores, model)
 
 
 def _load(path: Path, use: UseArguments, form: FileArguments) -> tuple[Model, ModuleType]:

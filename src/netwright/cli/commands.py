@@ -1,7 +1,7 @@
 """The commands' signatures and help. Their work is imported only when they run."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -27,10 +27,20 @@ from netwright.cli.arguments import (
     TextFileArguments,
 )
 from netwright.cli.paths import check_model_output, check_output, free_model_path
+from netwright.cli.terminal import printed
 from netwright.files import STANDARD_INPUT
 from netwright.options import NetworkOptions
 
+if TYPE_CHECKING:
+    from netwright.cli.results import Fitted
+
 Output = Annotated[Path | None, Parameter(alias="-o")]
+Report = Annotated[
+    bool,
+    Parameter(
+        help="Write a page on the fit beside the model, as .html.", env_var="NETWRIGHT_REPORT"
+    ),
+]
 
 
 def fit_table(
@@ -38,6 +48,7 @@ def fit_table(
     /,
     *,
     output: Output = None,
+    report: Report = True,
     table: TableArguments,
     reading: FileArguments | None = None,
     network: MLPArguments | None = None,
@@ -56,7 +67,7 @@ def fit_table(
 
     from netwright.cli.jobs.table import fit
 
-    fit(file, output, table, reading or FileArguments(), network)
+    _finish(fit(file, output, table, reading or FileArguments(), network), output, report)
 
 
 def fit_sequence(
@@ -64,6 +75,7 @@ def fit_sequence(
     /,
     *,
     output: Output = None,
+    report: Report = True,
     table: SequenceFileArguments | None = None,
     reading: FileArguments | None = None,
     network: SequenceArguments | None = None,
@@ -82,7 +94,11 @@ def fit_sequence(
 
     from netwright.cli.jobs.sequence import fit
 
-    fit(file, output, table or SequenceFileArguments(), reading or FileArguments(), network)
+    _finish(
+        fit(file, output, table or SequenceFileArguments(), reading or FileArguments(), network),
+        output,
+        report,
+    )
 
 
 def fit_text(
@@ -90,6 +106,7 @@ def fit_text(
     /,
     *,
     output: Output = None,
+    report: Report = True,
     table: TextFileArguments,
     reading: FileArguments | None = None,
     network: SequenceArguments | None = None,
@@ -108,7 +125,7 @@ def fit_text(
 
     from netwright.cli.jobs.sequence import fit
 
-    fit(file, output, table, reading or FileArguments(), network)
+    _finish(fit(file, output, table, reading or FileArguments(), network), output, report)
 
 
 def fit_forecast(
@@ -116,6 +133,7 @@ def fit_forecast(
     /,
     *,
     output: Output = None,
+    report: Report = True,
     reading: FileArguments | None = None,
     network: ForecastArguments,
 ) -> None:
@@ -132,11 +150,16 @@ def fit_forecast(
 
     from netwright.cli.jobs.forecast import fit
 
-    fit(file, output, reading or FileArguments(), network)
+    _finish(fit(file, output, reading or FileArguments(), network), output, report)
 
 
 def fit_language(
-    file: Path, /, *more: Path, output: Output = None, network: LanguageArguments | None = None
+    file: Path,
+    /,
+    *more: Path,
+    output: Output = None,
+    report: Report = True,
+    network: LanguageArguments | None = None,
 ) -> None:
     """Learn to continue a text.
 
@@ -154,7 +177,7 @@ def fit_language(
 
     from netwright.cli.jobs.language import fit
 
-    fit([file, *more], output, network)
+    _finish(fit([file, *more], output, network), output, report)
 
 
 def fit_seq2seq(
@@ -162,6 +185,7 @@ def fit_seq2seq(
     /,
     *,
     output: Output = None,
+    report: Report = True,
     table: PairFileArguments | None = None,
     network: Seq2SeqArguments | None = None,
 ) -> None:
@@ -179,7 +203,7 @@ def fit_seq2seq(
 
     from netwright.cli.jobs.seq2seq import fit
 
-    fit(file, output, table or PairFileArguments(), network)
+    _finish(fit(file, output, table or PairFileArguments(), network), output, report)
 
 
 def fit_image(
@@ -187,6 +211,7 @@ def fit_image(
     /,
     *,
     output: Output = None,
+    report: Report = True,
     table: ImageFileArguments | None = None,
     network: ImageArguments | None = None,
 ) -> None:
@@ -204,7 +229,7 @@ def fit_image(
 
     from netwright.cli.jobs.images import fit
 
-    fit(file, output, table or ImageFileArguments(), network)
+    _finish(fit(file, output, table or ImageFileArguments(), network), output, report)
 
 
 def fit_caption(
@@ -212,6 +237,7 @@ def fit_caption(
     /,
     *,
     output: Output = None,
+    report: Report = True,
     table: ImageFileArguments | None = None,
     network: CaptionArguments | None = None,
 ) -> None:
@@ -229,7 +255,7 @@ def fit_caption(
 
     from netwright.cli.jobs.caption import fit
 
-    fit(file, output, table or ImageFileArguments(), network)
+    _finish(fit(file, output, table or ImageFileArguments(), network), output, report)
 
 
 def fit_autoencoder(
@@ -237,6 +263,7 @@ def fit_autoencoder(
     /,
     *,
     output: Output = None,
+    report: Report = True,
     table: CodeFileArguments | None = None,
     reading: FileArguments | None = None,
     network: AutoencoderArguments | None = None,
@@ -255,7 +282,11 @@ def fit_autoencoder(
 
     from netwright.cli.jobs.autoencoder import fit
 
-    fit(file, output, table or CodeFileArguments(), reading or FileArguments(), network)
+    _finish(
+        fit(file, output, table or CodeFileArguments(), reading or FileArguments(), network),
+        output,
+        report,
+    )
 
 
 def fit_anomaly(
@@ -263,6 +294,7 @@ def fit_anomaly(
     /,
     *,
     output: Output = None,
+    report: Report = True,
     table: DropArguments | None = None,
     reading: FileArguments | None = None,
     network: AnomalyArguments | None = None,
@@ -281,7 +313,11 @@ def fit_anomaly(
 
     from netwright.cli.jobs.anomaly import fit
 
-    fit(file, output, table or DropArguments(), reading or FileArguments(), network)
+    _finish(
+        fit(file, output, table or DropArguments(), reading or FileArguments(), network),
+        output,
+        report,
+    )
 
 
 def predict(
@@ -357,7 +393,16 @@ def _prepare_fit(
     check_model_output(output, network.checkpoint, *_on_disk(file, *more))
     network._check()
     _use_compile_cache()
+    printed.clear()
     return output
+
+
+def _finish(fitted: "Fitted", output: Path, report: bool) -> None:
+    """A model that went to a pipe or a device has no place beside it."""
+    if report and output.is_file() and not output.is_relative_to("/dev"):
+        from netwright.cli.reports import write_report
+
+        write_report(fitted, output)
 
 
 def _on_disk(*inputs: Path | None) -> list[Path]:

@@ -19,6 +19,21 @@ def free_model_path(source: Path) -> Path:
     return next(name for name in names if not name.exists())
 
 
+def report_path(model: Path) -> Path:
+    """The model's name with .html; numbered, if a file that is no report has that name."""
+    endings = (".html" if n == 1 else f"-{n}.html" for n in count(1))
+    paths = (model.with_name(model.stem + ending) for ending in endings)
+    return next(path for path in paths if not os.path.lexists(path) or _is_report(path))
+
+
+def _is_report(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(1024)
+    return b'<meta name="generator" content="netwright ' in head and b"<title>Report on " in head
+
+
 def check_output(output: Path, *inputs: Path) -> None:
     """Raise if `output` cannot be written, or would replace what is or may be an input."""
     if output.is_dir():

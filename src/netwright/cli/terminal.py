@@ -7,9 +7,12 @@ from unicodedata import category
 
 from netwright.files import STANDARD_INPUT
 
+printed: list[str] = []  # the lines of results and the notes so far, for the report
+
 
 def say(line: str) -> None:
     """Print a line of results."""
+    printed.append(_printable(line))
     _print(_printable(line))
 
 
@@ -20,13 +23,14 @@ def say_text(text: str) -> None:
 
 def heading(line: str) -> None:
     """Print a line of results after an empty one."""
-    print()
+    say("")
     say(line)
 
 
 def note(line: str) -> None:
     """Print a line that is not a result."""
-    print(*map(_printable, line.splitlines()), sep="\n", file=sys.stderr, flush=True)
+    printed.extend(lines := [_printable(part) for part in line.splitlines()])
+    print(*lines, sep="\n", file=sys.stderr, flush=True)
 
 
 def say_table(rows: Sequence[Sequence[str]], align: str) -> None:

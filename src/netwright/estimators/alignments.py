@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from netwright.plotted import Plotted
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -15,7 +17,7 @@ DIMMEST = 0.25  # a region with no weight keeps this much of its light
 
 
 @dataclass(frozen=True, eq=False)
-class TextAlignment:
+class TextAlignment(Plotted):
     """`weights[t, i]` is the attention on `source_tokens[i]` from which `tokens[t]` was written."""
 
     text: str
@@ -23,14 +25,15 @@ class TextAlignment:
     source_tokens: list[str]
     weights: NDArray[np.float32]
 
-    def plot(self) -> "Figure":
+    def figure(self) -> "Figure":
         """A grid with the source along the top and the output down the side."""
-        from matplotlib import pyplot as plt
+        from matplotlib.figure import Figure
 
         size = np.minimum(
             CELL_INCHES * np.array(self.weights.shape[::-1]) + (2.4, 1.4), MOST_INCHES
         )
-        figure, axes = plt.subplots(figsize=size, layout="compressed")
+        figure = Figure(tuple(size), layout="compressed")
+        axes = figure.subplots()
         if self.weights.size:
             cells = axes.imshow(self.weights, cmap="Blues", vmin=0, vmax=1)
             figure.colorbar(cells, label="attention")
@@ -45,7 +48,7 @@ class TextAlignment:
 
 
 @dataclass(frozen=True, eq=False)
-class ImageAlignment:
+class ImageAlignment(Plotted):
     """`weights[t]` is the attention on each region from which `tokens[t]` was written.
 
     `image` is as the network saw it, and a region is a square of `stride` of its pixels.
@@ -57,9 +60,9 @@ class ImageAlignment:
     weights: NDArray[np.float32]  # (tokens, rows, columns)
     stride: int
 
-    def plot(self) -> "Figure":
+    def figure(self) -> "Figure":
         """The image, and then for each token the image lit where the decoder looked."""
-        from matplotlib import pyplot as plt
+        from matplotlib.figure import Figure
 
         height, width, n_channels = self.image.shape
         shown = self.image[..., : 3 if n_channels >= 3 else 1].astype(float)
@@ -69,9 +72,8 @@ class ImageAlignment:
         n_rows = math.ceil(n_panels / n_columns)
         panel = PANEL_INCHES * np.array([aspect**0.5, aspect**-0.5]) + (0.1, 0.35)
         size = np.minimum(panel * (n_columns, n_rows), MOST_INCHES)
-        figure, grid = plt.subplots(
-            n_rows, n_columns, figsize=size, squeeze=False, layout="constrained"
-        )
+        figure = Figure(tuple(size), layout="constrained")
+        grid = figure.subplots(n_rows, n_columns, squeeze=False)
         lights = self.weights.repeat(self.stride, 1).repeat(self.stride, 2)[
             :, :height, :width, None
         ]
@@ -92,4 +94,4 @@ def _lit(image: NDArray[Any], light: NDArray[Any]) -> NDArray[Any]:
 
 
 def _visible(tokens: list[str]) -> list[str]:
-    return [token.strip() or "\N{OPEN BOX}" for token in tokens]
+    return ["".join(filter(str.isprintable, token)).strip() or "\N{OPEN BOX}" for token in tokens]

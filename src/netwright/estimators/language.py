@@ -2,6 +2,7 @@
 
 from time import perf_counter
 from typing import Any, Self
+from zlib import crc32
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
     counts_: NDArray[np.int64]
 
     _saved = (*NetworkEstimator._saved, "encoding_", "counts_")
+    _digest: int | None = None  # of the training texts; no file holds it
     _architecture = encoders.ENCODER_SHAPE
     _encoding_options = ("tokens", "n_subwords")
 
@@ -104,7 +106,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
             positions=length,
             started=started,
         )
-        self.encoding_ = vocabulary
+        self.encoding_, self._digest = vocabulary, _digest(texts)
         self.counts_ = counts + self.counts_ if self._is_warm else counts
         self._keep_run(run, settings)
         return self
@@ -183,6 +185,9 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
         tags.input_tags.two_d_array, tags.input_tags.string = False, True
         return tags
 
+    def _was_fitted_on(self, texts: list[str]) -> bool:
+        return self._digest == _digest(texts)
+
     def _task_on(self, X: Any, y: Any, most_examples: int) -> Task:
         length, codes = self.settings_["truncate"], encode_texts(self.encoding_, _some_text(X, "X"))
         folds = Folds.alike(1, RunningText(codes, length), None)
@@ -240,6 +245,11 @@ def _whole_texts(
     [split] = split_rows(units, None, fraction, 1, rng)
     owners = np.cumsum(codes[:-1] == END) - 1
     return 1 + np.flatnonzero(np.isin(owners, split.held_out))
+
+
+def _digest(texts: list[str]) -> int:
+    """The same in any order, and with any empty texts."""
+    return sum(crc32(text.encode(errors="replace")) for text in texts)
 
 
 def _some_text(X: Any, name: str) -> list[str]:

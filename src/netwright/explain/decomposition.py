@@ -14,8 +14,9 @@ from netwright.data.splits import split_rows
 from netwright.data.targets import Classes
 from netwright.estimators import Bagging
 from netwright.estimators.answering import AnsweringEstimator
-from netwright.explain.figures import Plotted, inner
+from netwright.explain.figures import inner
 from netwright.options.checks import SHARE, Range, check_value
+from netwright.plotted import Plotted
 from netwright.training.seeds import draw_seed
 
 

@@ -56,10 +56,10 @@ def log_axis(axis: Axis) -> None:
     axis.minorticks_off()
 
 
-def label(text: object) -> str:
+def label(text: object, longest: int = LONGEST_LABEL) -> str:
     """A user's name or value as one short line, which is neither a formula nor bad XML."""
     line = "".join(c if c.isprintable() else " " for c in str(text))
-    line = line if len(line) <= LONGEST_LABEL else line[: LONGEST_LABEL - 1] + "…"
+    line = line if len(line) <= longest else line[: longest - 1] + "…"
     return line.replace("$", r"\$")
 
 

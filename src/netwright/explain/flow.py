@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from netwright import nn
 from netwright.estimators.base import NetworkEstimator
-from netwright.explain.figures import Plotted, inner
+from netwright.explain.figures import inner
 from netwright.explain.lags import compounded, spectrum
 from netwright.explain.models import fitted, network_of
 from netwright.explain.probing import CellTrace, Reading, UnitCounts, probe
+from netwright.plotted import Plotted
 
 AUDIBLE = 0.01  # of the gradient at the last step; less is lost among that of the nearer steps
 
@@ -29,6 +30,8 @@ class GradientFlow(Plotted):
     ----------
     loss
         The mean loss on the sample, in the units of `history_`.
+    largest_value
+        The size of the largest input or target in it, as the network gets them.
     layers
         For each layer, the norms of its `weights` and their `gradient`; the share of its units
         that are `dead`, and of its values that are `saturated`, where the activation allows that.
@@ -44,6 +47,7 @@ class GradientFlow(Plotted):
     """
 
     loss: float
+    largest_value: float
     layers: pd.DataFrame
     lags: pd.DataFrame
     cells: pd.DataFrame
@@ -95,6 +99,7 @@ def measure_flow(model: NetworkEstimator, X: Any, y: Any) -> GradientFlow:
     gate_table = _frame(gates, "mean", "low", "high")
     return GradientFlow(
         loss=sum(float(reading.loss) for reading in readings) / weight,
+        largest_value=max(float(reading.largest_value) for reading in readings),
         layers=_layer_table(network, readings, weight),
         lags=pd.DataFrame(lags).rename_axis("lag"),
         cells=_frame(cells, "spectral_radius", "largest_singular_value", "steps", "reach"),

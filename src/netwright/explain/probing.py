@@ -55,6 +55,7 @@ class Reading(NamedTuple):
 
     loss: Any  # the weighted sum
     weight: Any
+    largest_value: Any
     gradients: Arrays  # of that sum
     units: dict[str, UnitCounts]
     cells: dict[str, CellTrace]
@@ -116,7 +117,9 @@ def _read(
     for name, unrolling in cells.items():
         traces[name], own_units = _trace(unrolling)
         units |= {} if own_units is None else {name: own_units}
-    return Reading(total, weight, gradients, units, traces), carry
+    numbers = [x for x in jax.tree.leaves(batch.data) if jnp.issubdtype(x.dtype, jnp.floating)]
+    largest = jnp.array([jnp.nan_to_num(abs(x)).max(initial=0) for x in numbers]).max(initial=0)
+    return Reading(total, weight, largest, gradients, units, traces), carry
 
 
 def _count(units: Units) -> UnitCounts:

@@ -9,21 +9,22 @@ import pandas as pd
 from netwright.cli.arguments import AnomalyArguments, DropArguments, FileArguments, UseArguments
 from netwright.cli.jobs import supervised, table, unlabelled
 from netwright.cli.paths import blaming
-from netwright.cli.results import Scores, say_training
+from netwright.cli.results import Fitted, Scores, say_training
 from netwright.cli.tables import find_columns
 from netwright.cli.terminal import heading, note, say_table
 from netwright.data.cells import Conventions
 from netwright.data.reader import Reading, type_columns
 from netwright.data.table_files import read_cells
 from netwright.estimators import AnomalyDetector
+from netwright.estimators.descriptions import N_BLAMED, strangest_rows
 
 OPTIONS = ("keep", "target")
-N_SHOWN, N_BLAMED = 5, 3
+N_SHOWN = 5
 
 
 def fit(
     file: Path, output: Path, given: DropArguments, form: FileArguments, network: AnomalyArguments
-) -> None:
+) -> Fitted:
     """Read, fit and save, and show the strangest rows."""
     with blaming(file):
         cells = read_cells(file, sheet=form.sheet)
@@ -38,13 +39,11 @@ def fit(
     say_training(model, perf_counter() - started)
     scores = model.score_samples(X)
     heading(f"Flagged {(scores < model.offset_).sum():,} rows, by --contamination. The strangest:")
-    worst = np.argsort(scores)[:N_SHOWN]
-    lines = [["row", "score", "columns most to blame"]]
-    for row, (_, shares) in zip(worst, model.column_shares(X.iloc[worst]).iterrows(), strict=True):
-        blamed = (f"{name} {share:.0%}" for name, share in shares.nlargest(N_BLAMED).items())
-        lines.append([f"{row + 1:,}", f"{scores[row]:,.1f}", ", ".join(blamed)])
-    say_table(lines, ">><")
+    worst = strangest_rows(model, X, scores, N_SHOWN)
+    lines = [[f"{row:,}", f"{score:,.1f}", blamed] for row, score, blamed in worst.itertuples()]
+    say_table([["row", *worst.columns], *lines], ">><")
     heading(f"Saved {output}.")
+    return Fitted(model, X)
 
 
 def predict(
@@ -73,4 +72,4 @@ def evaluate(model: AnomalyDetector, file: Path, use: UseArguments, form: FileAr
     if len(y) < len(cells):
         note(f"Left out {len(cells) - len(y):,} rows for lack of a label.")
     X = table.typed_inputs(model, cells.drop(columns=targets), form).loc[y.index]
-    return Scores(model.evaluate(X, y), len(y), "row", "chance")
+    return Scores(model.evaluate(X, y), len(y), "row")

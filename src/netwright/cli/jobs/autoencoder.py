@@ -16,7 +16,7 @@ from netwright.cli.arguments import (
 from netwright.cli.jobs import images, supervised, table, unlabelled
 from netwright.cli.paths import blaming
 from netwright.cli.pictures import Pictures
-from netwright.cli.results import Scores, say_training
+from netwright.cli.results import Fitted, Scores, say_training
 from netwright.cli.tables import find_columns
 from netwright.cli.terminal import say, source_name
 from netwright.data.cells import MISSING_MARKS
@@ -38,7 +38,7 @@ def fit(
     given: CodeFileArguments,
     form: FileArguments,
     network: AutoencoderArguments,
-) -> None:
+) -> Fitted:
     """Read, fit, score and save, and say what was done."""
     has_images = bool(given.image or given.images) or is_collection(file)
     with blaming(file):
@@ -69,7 +69,8 @@ def fit(
         table.say_columns(result.model.columns_, ignored)
     say_training(result.model, perf_counter() - started)
     noun = "image" if has_images else "row"
-    supervised.say_outcome(result, len(X), noun, output, _baseline(result.model))
+    supervised.say_outcome(result, len(X), noun, output)
+    return Fitted(result.model, X, None, result)
 
 
 def predict(
@@ -99,7 +100,7 @@ def evaluate(model: Coder, file: Path, use: UseArguments, form: FileArguments) -
     """The reconstruction's error."""
     X, _, _ = _read(model, file, use, form, "test")
     noun = "image" if isinstance(model.encoding_, ImageVectors) else "row"
-    return Scores(model.evaluate(X), len(X), noun, _baseline(model))
+    return Scores(model.evaluate(X), len(X), noun)
 
 
 def _read(
@@ -113,7 +114,3 @@ def _read(
     forbid(use, "image", "images", because="on a model of a table")
     cells = read_cells(file, sheet=form.sheet)
     return table.typed_inputs(model, cells, form), cells, cells[find_columns(use.keep, cells)]
-
-
-def _baseline(model: Any) -> str:
-    return f"PCA of {model.n_components_}" if isinstance(model, Autoencoder) else "the mean"

@@ -14,7 +14,7 @@ from netwright.cli.arguments import (
 )
 from netwright.cli.jobs import images, writing
 from netwright.cli.paths import blaming
-from netwright.cli.results import Scores
+from netwright.cli.results import Fitted, Scores
 from netwright.cli.terminal import say, source_name
 from netwright.data.image_files import ImageSet
 from netwright.data.images import Images
@@ -22,10 +22,9 @@ from netwright.data.notes import counted
 from netwright.estimators import Captioner
 
 OPTIONS = (*writing.OPTIONS, "image", "images", "sheet")
-BASELINE = "commonest caption"
 
 
-def fit(file: Path, output: Path, table: ImageFileArguments, network: CaptionArguments) -> None:
+def fit(file: Path, output: Path, table: ImageFileArguments, network: CaptionArguments) -> Fitted:
     """Read, fit, score and save, and say what was done."""
     with blaming(file):
         found = images.read(file, "train", table, table.sheet)
@@ -35,8 +34,8 @@ def fit(file: Path, output: Path, table: ImageFileArguments, network: CaptionArg
         result, seconds = writing.fit(model, X, rows, target, table)
 
     result.model.save(output)
-    images.say_frame(result.model)
-    writing.say_outcome(result, seconds, len(rows), "caption", output, BASELINE)
+    writing.say_outcome(result, seconds, len(rows), "caption", output)
+    return Fitted(result.model, X, rows[target], result)
 
 
 def predict(model: Captioner, file: Path, use: UseArguments, form: FileArguments) -> pd.DataFrame:
@@ -50,7 +49,7 @@ def evaluate(model: Captioner, file: Path, use: UseArguments, form: FileArgument
     X, rows, target = _captioned(
         images.read(file, "test", use, form.sheet), use.target, model.target_.names
     )
-    return writing.scores(model, X, rows[target], use, "caption", BASELINE)
+    return writing.scores(model, X, rows[target], use, "caption")
 
 
 def _captioned(

@@ -12,7 +12,7 @@ from netwright.cli.arguments import (
     UseArguments,
 )
 from netwright.cli.paths import blaming
-from netwright.cli.results import Scores, say_scores, say_training
+from netwright.cli.results import Fitted, Scores, say_inputs, say_scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
 from netwright.cli.terminal import heading, say, source_name
 from netwright.data.columns import Number
@@ -25,10 +25,9 @@ from netwright.data.workbooks import SeveralSheetsError
 from netwright.estimators import Forecaster
 
 OPTIONS = ("level", "future", "future_sheet", "origins")
-BASELINE = "seasonal naive"
 
 
-def fit(file: Path, output: Path, form: FileArguments, network: ForecastArguments) -> None:
+def fit(file: Path, output: Path, form: FileArguments, network: ForecastArguments) -> Fitted:
     """Read, fit and save, and say what was done."""
     parameters = asdict(network)
     with blaming(file):
@@ -54,8 +53,9 @@ def fit(file: Path, output: Path, form: FileArguments, network: ForecastArgument
         heading("No steps were held out, so there is no score and there are no intervals.")
     else:
         heading("Backtest on the latest steps; they chose the epoch, so it may flatter")
-        say_scores(model.validation_scores_, BASELINE)
+        say_scores(model.validation_scores_, model)
     heading(f"Saved {output}.")
+    return Fitted(model, frame)
 
 
 def predict(model: Forecaster, file: Path, use: UseArguments, form: FileArguments) -> pd.DataFrame:
@@ -82,7 +82,7 @@ def predict(model: Forecaster, file: Path, use: UseArguments, form: FileArgument
 def evaluate(model: Forecaster, file: Path, use: UseArguments, form: FileArguments) -> Scores:
     """A rolling-origin backtest."""
     scores = model.evaluate(_read(model, file, model.encoding_.roles.columns, form), use.origins)
-    return Scores(scores, scores.attrs["forecasts"], "forecast", BASELINE)
+    return Scores(scores, scores.attrs["forecasts"], "forecast")
 
 
 def _read(model: Forecaster, file: Path, names: list[str], form: FileArguments) -> pd.DataFrame:
@@ -112,16 +112,8 @@ def _typed(
 
 
 def _say_data(file: Path, cells: pd.DataFrame, model: Forecaster) -> None:
-    encoding, settings = model.encoding_, model.settings_
-    roles = encoding.roles
-    n_series = len(model.extent_.keys)
+    roles, n_series = model.encoding_.roles, len(model.extent_.keys)
     say(f"Read {counted(len(cells), 'row')} of {n_series:,} series from {source_name(file)}.")
-    time = " and ".join(roles.time_columns)
-    steps = f"{time}, in steps of {encoding.clock.describe()}" if time else "row"
-    season = f"a season of {encoding.season}" if encoding.season > 1 else "no season"
-    say(
-        f"Forecasting {roles.target} by {steps}: {settings['horizon']:,} ahead, from the last "
-        f"{settings['lookback']:,}, with {season}."
-    )
+    say_inputs(model)
     if unused := [name for name in cells if name not in roles.columns]:
         say(f"Not used: {listed(unused)} (see --static, --past and --known-future).")

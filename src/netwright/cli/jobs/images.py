@@ -16,9 +16,9 @@ from netwright.cli.arguments import (
 )
 from netwright.cli.jobs import supervised
 from netwright.cli.paths import blaming
-from netwright.cli.results import Scores, say_training
+from netwright.cli.results import Fitted, Scores, say_inputs, say_training
 from netwright.cli.tables import find_columns
-from netwright.cli.terminal import note, say
+from netwright.cli.terminal import note
 from netwright.data.cells import Conventions
 from netwright.data.image_files import ImageSet, Part, read_images
 from netwright.data.labelled import Labelled, split_targets
@@ -27,22 +27,21 @@ from netwright.data.notes import counted, listed
 from netwright.data.reader import Reading
 from netwright.estimators import ImageClassifier
 from netwright.estimators.assessment import fit_and_assess
-from netwright.estimators.images import ImageEstimator
 
 OPTIONS = ("keep", "target", "image", "images", "sheet")
 
 
-def fit(file: Path, output: Path, table: ImageFileArguments, network: ImageArguments) -> None:
+def fit(file: Path, output: Path, table: ImageFileArguments, network: ImageArguments) -> Fitted:
     """Read, fit, score and save, and say what was done."""
     with blaming(file):
         found = read(file, "train", table, table.sheet)
         group = find_columns([table.group] if table.group else [], found.rows)
         data = _labelled(found, answer_columns(found, table.target, (), group))
         supervised.say_task(file, data, "image", chosen=False)
-        started = perf_counter()
+        X, started = found.X[data.y.index.to_numpy()], perf_counter()
         result = fit_and_assess(
             ImageClassifier(**asdict(network)),
-            found.X[data.y.index.to_numpy()],
+            X,
             data.y,
             holdout=table.holdout,
             refit=table.refit,
@@ -51,9 +50,10 @@ def fit(file: Path, output: Path, table: ImageFileArguments, network: ImageArgum
         )
 
     result.model.save(output)
-    say_frame(result.model)
+    say_inputs(result.model)
     say_training(result.model, perf_counter() - started)
     supervised.say_outcome(result, len(data.y), "image", output)
+    return Fitted(result.model, X, data.y, result)
 
 
 def predict(
@@ -109,14 +109,6 @@ def answer_columns(
 def kept_columns(found: ImageSet, use: UseArguments) -> pd.DataFrame:
     """The files' names, if they have any, and what `--keep` asks for."""
     return found.rows[find_columns([*filter(None, [found.column]), *use.keep], found.rows)]
-
-
-def say_frame(model: ImageEstimator) -> None:
-    """Say what the images were made into."""
-    height, width, channels = model.encoding_.shape
-    kind = {1: "grey", 3: "colour"}.get(channels, f"{channels} channels")
-    changes = listed(model.settings_.get("augment") or ["nothing"])
-    say(f"Seen as {width} x {height} pixels in {kind}; augmented by {changes}.")
 
 
 def _labelled(found: ImageSet, targets: list[str]) -> Labelled:

@@ -7,17 +7,16 @@ from time import perf_counter
 
 from netwright.cli.arguments import FileArguments, LanguageArguments, UseArguments
 from netwright.cli.paths import blaming
-from netwright.cli.results import Scores, say_training
+from netwright.cli.results import Fitted, Scores, say_training
 from netwright.cli.terminal import heading, say
 from netwright.data.notes import counted
 from netwright.data.text_files import read_text
 from netwright.estimators import LanguageModel
 
 OPTIONS = ("prompt", "length", "temperature", "random_state")
-BASELINE = "token frequencies"
 
 
-def fit(files: Sequence[Path], output: Path, network: LanguageArguments) -> None:
+def fit(files: Sequence[Path], output: Path, network: LanguageArguments) -> Fitted:
     """Read, fit and save, and say what was done."""
     texts = []
     for file in files:
@@ -36,6 +35,7 @@ def fit(files: Sequence[Path], output: Path, network: LanguageArguments) -> None
     else:
         heading("No text was held out, so there is no score.")
     heading(f"Saved {output}.")
+    return Fitted(model, texts)
 
 
 def predict(model: LanguageModel, file: Path | None, use: UseArguments, form: FileArguments) -> str:
@@ -51,7 +51,7 @@ def predict(model: LanguageModel, file: Path | None, use: UseArguments, form: Fi
 def evaluate(model: LanguageModel, file: Path, use: UseArguments, form: FileArguments) -> Scores:
     """The cross-entropy of the file's text."""
     text = _read(file)
-    return Scores(model.evaluate(text), len(text), "character", BASELINE)
+    return Scores(model.evaluate(text), len(text), "character")
 
 
 def _read(file: Path) -> str:

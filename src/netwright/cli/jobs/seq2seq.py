@@ -13,7 +13,7 @@ from netwright.cli.arguments import (
 )
 from netwright.cli.jobs import writing
 from netwright.cli.paths import blaming
-from netwright.cli.results import Scores
+from netwright.cli.results import Fitted, Scores
 from netwright.cli.tables import find_columns
 from netwright.cli.terminal import say, source_name
 from netwright.data.names import match_names
@@ -22,10 +22,9 @@ from netwright.data.pair_files import read_pairs, read_sources
 from netwright.estimators import Seq2Seq
 
 OPTIONS = (*writing.OPTIONS, "source", "header", "sheet")
-BASELINE = "the source itself"
 
 
-def fit(file: Path, output: Path, table: PairFileArguments, network: Seq2SeqArguments) -> None:
+def fit(file: Path, output: Path, table: PairFileArguments, network: Seq2SeqArguments) -> Fitted:
     """Read, fit, score and save, and say what was done."""
     with blaming(file):
         cells, layout = read_pairs(file, table.source, table.target, table.header, table.sheet)
@@ -38,7 +37,8 @@ def fit(file: Path, output: Path, table: PairFileArguments, network: Seq2SeqArgu
 
     result.model.layout_ = layout
     result.model.save(output)
-    writing.say_outcome(result, seconds, len(cells), "pair", output, BASELINE)
+    writing.say_outcome(result, seconds, len(cells), "pair", output)
+    return Fitted(result.model, X, cells[layout.target], result)
 
 
 def predict(model: Seq2Seq, file: Path, use: UseArguments, form: FileArguments) -> pd.DataFrame:
@@ -62,4 +62,4 @@ def evaluate(model: Seq2Seq, file: Path, use: UseArguments, form: FileArguments)
     if len(targets) != 1:
         raise ValueError("It needs a column of right answers; name that with --target.")
     cells = cells.iloc[writing.complete_rows(cells[[source, *targets]], "pair")]
-    return writing.scores(model, cells[source], cells[targets[0]], use, "pair", BASELINE)
+    return writing.scores(model, cells[source], cells[targets[0]], use, "pair")

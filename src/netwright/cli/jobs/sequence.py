@@ -18,7 +18,7 @@ from netwright.cli.arguments import (
 )
 from netwright.cli.jobs import supervised
 from netwright.cli.paths import blaming
-from netwright.cli.results import Scores, say_training
+from netwright.cli.results import Fitted, Scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
 from netwright.cli.terminal import say
 from netwright.data.labelled import Labelled, split_targets
@@ -45,7 +45,7 @@ def fit(
     table: SequenceFileArguments | TextFileArguments,
     form: FileArguments,
     network: SequenceArguments,
-) -> None:
+) -> Fitted:
     """Read, fit, score and save, and say what was done."""
     noun = "text" if isinstance(table, TextFileArguments) else "sequence"
     with blaming(file):
@@ -56,12 +56,12 @@ def fit(
         say(_describe(found))
         if unused:
             say(f"Not used: {listed(unused)}.")
-        started = perf_counter()
+        X, started = found.X[data.y.index.to_numpy()], perf_counter()
         result = fit_and_assess(
             supervised.estimator_for(
                 data, (SequenceClassifier, SequenceRegressor), asdict(network)
             ),
-            found.X[data.y.index.to_numpy()],
+            X,
             data.y,
             holdout=table.holdout,
             refit=table.refit,
@@ -72,6 +72,7 @@ def fit(
     result.model.save(output)
     say_training(result.model, perf_counter() - started)
     supervised.say_outcome(result, len(data.y), noun, output)
+    return Fitted(result.model, X, data.y, result)
 
 
 def predict(

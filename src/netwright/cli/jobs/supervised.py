@@ -46,9 +46,7 @@ def say_task(file: Path, data: Labelled, noun: str, *, chosen: bool) -> None:
     say(f"Predicting {listed(data.y.columns)} as {task}{hint}.")
 
 
-def say_outcome(
-    result: Assessment, n_rows: int, noun: str, output: Path, baseline: str = "baseline"
-) -> None:
+def say_outcome(result: Assessment, n_rows: int, noun: str, output: Path) -> None:
     """Say how good the model is, how that is known, and where it is."""
     scored = counted(result.n_scored, noun)
     if result.scores is None:
@@ -61,7 +59,7 @@ def say_outcome(
         caveat = "chose the epoch, so it may flatter" if chose else "reached the scaler"
         heading(f"Validation score, not held out: its {scored} {caveat}")
     if result.scores is not None:
-        say_scores(result.scores, baseline)
+        say_scores(result.scores, result.model)
     heading(f"Saved {output}, fitted on {counted(result.n_fitted, noun)}.")
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from netwright.cli.arguments import FileArguments, MLPArguments, TableArguments, UseArguments
 from netwright.cli.jobs import supervised
 from netwright.cli.paths import blaming
-from netwright.cli.results import Scores, say_training
+from netwright.cli.results import Fitted, Scores, say_training
 from netwright.cli.tables import find_columns, reading_for, stated_conventions
 from netwright.cli.terminal import heading, say, say_table
 from netwright.data.labelled import split_targets
@@ -27,7 +27,7 @@ OPTIONS = ("keep", "level", "target")
 
 def fit(
     file: Path, output: Path, table: TableArguments, form: FileArguments, network: MLPArguments
-) -> None:
+) -> Fitted:
     """Read, fit, score and save, and say what was done."""
     with blaming(file):
         cells = read_cells(file, sheet=form.sheet)
@@ -66,6 +66,7 @@ def fit(
     say_columns(result.model.columns_, ignored)
     say_training(result.model, perf_counter() - started)
     supervised.say_outcome(result, len(data.y), "row", output)
+    return Fitted(result.model, data.X[inputs.columns], data.y, result)
 
 
 def predict(

@@ -9,11 +9,10 @@ import pandas as pd
 
 from netwright.cli.arguments import HoldoutArguments, UseArguments
 from netwright.cli.jobs import supervised
-from netwright.cli.results import Scores, say_training
+from netwright.cli.results import Scores, say_inputs, say_training
 from netwright.cli.tables import find_columns
-from netwright.cli.terminal import note, say
+from netwright.cli.terminal import note
 from netwright.data.notes import counted
-from netwright.data.tokens import Characters, Subwords, WordList
 from netwright.estimators.assessment import Assessment, fit_and_assess
 from netwright.estimators.decoding import DecodingEstimator
 from netwright.options.checks import check_value
@@ -21,7 +20,6 @@ from netwright.options.decoding import BEAM_SIZES
 
 OPTIONS = ("keep", "target", "beam_size", "length_penalty", "max_length", "n_best")
 _SEARCH = ("beam_size", "length_penalty", "max_length")
-_TOKENS = {Characters: "characters", Subwords: "subwords", WordList: "words"}
 
 
 def complete_rows(cells: pd.DataFrame, noun: str) -> Any:
@@ -52,16 +50,11 @@ def fit(
     return result, perf_counter() - started
 
 
-def say_outcome(
-    result: Assessment, seconds: float, n_rows: int, noun: str, output: Path, baseline: str
-) -> None:
+def say_outcome(result: Assessment, seconds: float, n_rows: int, noun: str, output: Path) -> None:
     """Say what the texts were cut into, how training went, and how good the model is."""
-    sides = {"Sources": result.model.encoding_, "Targets": result.model.target_.vocabulary}
-    for side, vocabulary in sides.items():
-        if kind := _TOKENS.get(type(vocabulary)):
-            say(f"{side} are cut into {kind}, of {len(vocabulary):,} kinds.")
+    say_inputs(result.model)
     say_training(result.model, seconds)
-    supervised.say_outcome(result, n_rows, noun, output, baseline)
+    supervised.say_outcome(result, n_rows, noun, output)
 
 
 def predictions(
@@ -80,12 +73,10 @@ def predictions(
     return supervised.beside(kept, columns)
 
 
-def scores(
-    model: DecodingEstimator, X: Any, y: pd.Series, use: UseArguments, noun: str, baseline: str
-) -> Scores:
+def scores(model: DecodingEstimator, X: Any, y: pd.Series, use: UseArguments, noun: str) -> Scores:
     """The scores of the texts that the model writes."""
     _set_search(model, use)
-    return Scores(model.evaluate(X, y), len(y), noun, baseline)
+    return Scores(model.evaluate(X, y), len(y), noun)
 
 
 def _set_search(model: DecodingEstimator, use: UseArguments) -> None:

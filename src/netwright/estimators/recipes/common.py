@@ -8,10 +8,16 @@ from numpy.typing import NDArray
 from netwright.options import NetworkOptions, RecurrentOptions
 from netwright.training import plan
 
+USUAL_ADAM_RATE = 0.003
 MOST_SHRINKAGE = 20.0  # rate times decay times steps
 
 # Each rule's rate over Adam's, for standardised inputs under the tuned preset's schedule.
 _RELATIVE_RATES = {"sgd": 16, "momentum": 3, "nesterov": 3, "adagrad": 5, "rmsprop": 0.5, "adam": 1}
+
+
+def usual_rate(optimizer: str) -> float:
+    """A rate that suits this rule on most scaled data."""
+    return _rounded(USUAL_ADAM_RATE * _RELATIVE_RATES[optimizer])
 
 
 def plain_recipe(options: NetworkOptions) -> dict[str, Any]:

@@ -1,0 +1,74 @@
+"""What went wrong in a fit, in plain words."""
+
+from typing import Any
+
+import pandas as pd
+
+from netwright.errors import DivergenceError
+from netwright.estimators import AnomalyDetector
+from netwright.estimators.assessment import fit_and_assess
+from netwright.estimators.fitting import RowEstimator
+from netwright.estimators.recipes.common import usual_rate
+from netwright.estimators.supervised import SupervisedEstimator
+from netwright.explain.evidence import Evidence
+from netwright.explain.findings import Diagnosis, Finding
+from netwright.explain.models import copy_of, fitted, lead
+from netwright.explain.rules import addressed_to, judge
+from netwright.explain.trials import Trial, put_to_test
+
+LEAST_ROWS_TO_REFIT, HOLDOUT = 80, 0.25
+
+
+def diagnose(estimator: Any, X: Any, y: Any = None, *, refit: bool = True) -> Diagnosis:
+    """Findings about a fit, each with its evidence and the parameters to change.
+
+    Parameters
+    ----------
+    estimator
+        If it is not fitted, it is left as it is, and a copy is fitted on the data.
+    X, y
+        The training data, or other data of its kind.
+    refit
+        Training rows cannot show overfitting. If none were validated on, fit a copy on three
+        quarters of them, and try it on the rest.
+    """
+    try:
+        model = fitted(estimator, X, y)
+    except DivergenceError as error:
+        return Diagnosis((addressed_to(estimator, _diverged(estimator, error)),))
+    trial = put_to_test(model, X, y)
+    if refit and trial.standing == "training":
+        trial = _refitted(model, X, y) or trial
+    return diagnosis_from(Evidence.gather(model, X, y, trial))
+
+
+def diagnosis_from(evidence: Evidence) -> Diagnosis:
+    """The findings, with the curves behind them."""
+    first = lead(evidence.model)
+    return Diagnosis(
+        judge(evidence), *(getattr(first, n, None) for n in ("history_", "best_epoch_"))
+    )
+
+
+def _refitted(model: Any, X: Any, y: Any) -> Trial | None:
+    if not isinstance(model, RowEstimator) or isinstance(model, AnomalyDetector):
+        return None
+    rows = model._rows(X, y)
+    if len(rows.y) < LEAST_ROWS_TO_REFIT or model.history_["validation_loss"].notna().any():
+        return None
+    copy = copy_of(model).set_params(random_state=model.settings_["random_state"])
+    targets = pd.DataFrame(rows.y) if isinstance(model, SupervisedEstimator) else None
+    try:
+        return Trial.held_out(fit_and_assess(copy, rows.X, targets, holdout=HOLDOUT, refit=False))
+    except DivergenceError:  # a fit on the edge; the one at hand can still be judged
+        return None
+
+
+def _diverged(estimator: Any, error: DivergenceError) -> Finding:
+    options = getattr(estimator, "estimator", estimator)
+    changes: dict[str, Any] = {"clip_norm": 1.0} if hasattr(options, "clip_norm") else {}
+    rule, rate = getattr(options, "optimizer", "sgd"), options.learning_rate
+    if rate and rate > usual_rate(rule):
+        advice = "Steps so long overshoot further each time."
+        return Finding("rate_too_high", str(error), advice, {"learning_rate": usual_rate(rule)})
+    return Finding("exploding_gradients", str(error), "Limit the size of each step.", changes)

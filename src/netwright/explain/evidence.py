@@ -1,0 +1,83 @@
+"""All that is measured of a fit, for the rules to judge."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from netwright.estimators import Perceptron
+from netwright.estimators.answering import Answers
+from netwright.explain.course import Course
+from netwright.explain.flow import GradientFlow, measure_flow
+from netwright.explain.models import lead, network_of, rows_of
+from netwright.explain.reference import Reference, consult_forest
+from netwright.explain.trials import Trial
+
+LEAST_GAIN, LUCKY_GAIN = 0.02, 0.2  # over the baseline: in the main measure, and in any other
+OUTDONE, LEAST_MARGIN = 0.7, 0.06  # the forest's error over the model's; and their difference
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`model` is the one to be used. That of `trial` may be a first fit, on fewer rows."""
+
+    model: Any
+    trial: Trial
+    measured_flow: GradientFlow | None  # of the trial's network
+    reference: Reference | None
+
+    @staticmethod
+    def gather(model: Any, X: Any, y: Any, trial: Trial) -> "Evidence":
+        """`X` and `y` are all the data at hand."""
+        network = network_of(trial.model)
+        rows = rows_of(model, X, y) if isinstance(model, Answers | Perceptron) else None
+        with ThreadPoolExecutor(1) as beside:  # the probe compiles while the forest grows
+            flow = beside.submit(measure_flow, network, trial.X, trial.y) if network else None
+            reference = consult_forest(model, rows) if rows else None
+        return Evidence(model, trial, flow.result() if flow else None, reference)
+
+    @property
+    def has_network(self) -> bool:
+        """Whether there is a `flow` and a `course`."""
+        return self.measured_flow is not None
+
+    @property
+    def flow(self) -> GradientFlow:
+        """The gradients and the units."""
+        assert self.measured_flow
+        return self.measured_flow
+
+    @cached_property
+    def course(self) -> Course:
+        """The learning curves."""
+        return Course.of(lead(self.model), self.trial)
+
+    @cached_property
+    def trouble(self) -> str:
+        """The sign that the model learned much less than it could; empty if there is none."""
+        if self.reference and self.is_outdone:
+            return (
+                f"A quick forest explains {1 - self.reference.forest:.0%} of the targets' "
+                f"variance, and this model {max(0, 1 - self.reference.model):.0%}."
+            )
+        return self.score_beside_baseline if self.is_at_baseline else ""
+
+    @property
+    def score_beside_baseline(self) -> str:
+        """The main measure, in a sentence."""
+        assert self.trial.scores is not None
+        name = self.trial.gains.index[0]
+        own, plain = self.trial.scores.loc[name]
+        return f"Its {name.replace('_', ' ')} is {own:.4g}, and the baseline's {plain:.4g}."
+
+    @cached_property
+    def is_at_baseline(self) -> bool:
+        """Whether the score shows no gain worth the name."""
+        gains = self.trial.gains
+        return bool(len(gains) and gains.iloc[0] < LEAST_GAIN and gains.max() < LUCKY_GAIN)
+
+    @cached_property
+    def is_outdone(self) -> bool:
+        """Whether the quick forest is clearly better."""
+        found = self.reference
+        return bool(found and found.forest < min(OUTDONE * found.model, found.model - LEAST_MARGIN))
