@@ -125,6 +125,14 @@ def test_batch_norm_of_two_values_and_padding():
     assert_allclose(nn.BatchNorm(1)(x, mask=mask, key=KEY)[0, :2, 0], [-1, 1], atol=1e-4)
 
 
+def test_batch_norm_under_vmap_reports_the_rows_of_every_group():
+    groups, norm = jnp.asarray(X[:4].reshape(2, 2, 4)), nn.BatchNorm(4)
+    report = jax.grad(lambda norm: jax.vmap(lambda x: norm(x, key=KEY))(groups).sum())(norm).running
+    running = norm.running.absorb(report)
+    assert_allclose(running.mean, X[:4].mean(0), atol=1e-5)
+    assert_allclose(running.variance, np.var(groups, 1).mean(0), rtol=1e-5)
+
+
 def test_batch_norm_gradient_against_finite_differences():
     def value(x):
         return (np.sin(X) * normalised(x, True, 0)).sum()

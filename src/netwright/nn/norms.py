@@ -87,7 +87,8 @@ class BatchNorm(eqx.Module):
             mean, variance = per_channel(running.mean, x), per_channel(running.variance, x)
         else:
             mean, variance, count = _moments(x, mask, tuple(range(x.ndim - 1)))
-            n = count.reshape(())
+            # Under `vmap`, only what depends on `x` is added up over the groups, as `n` must be.
+            n = count.reshape(()) + 0 * mean.ravel()[0]
             x = self.running.reporting(x, RunningMoments(n * mean.ravel(), n * variance.ravel(), n))
         return self.affine((x - mean) * jax.lax.rsqrt(variance + EPS))
 
