@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from cyclopts import App, Parameter
 
 from netwright import DivergenceError, HostError, ReadingWarning, __version__
-from netwright.cli import commands, hosts
+from netwright.cli import commands, hosts, lab
 from netwright.cli.terminal import note
 
 app = App(
@@ -36,6 +36,7 @@ app.command(commands.predict)
 app.command(commands.evaluate)
 app.command(hosts.join)
 app.command(commands.demo)
+app.command(lab.lab)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -1,0 +1,1 @@
+"""One experiment a file. Each `measure` is the code that its page shows."""
