@@ -184,7 +184,7 @@ def test_predictions_come_in_the_format_that_is_named(run, refusal, ending):
 
 def test_a_workbook_holds_no_formula_and_no_link():
     texts = ["=1+1", "{=SUM(A1)}", "@cmd", "https://example.com"]
-    content = to_file(pd.DataFrame({"=A2": texts}), Path("out.xlsx"))
+    [content] = to_file([pd.DataFrame({"=A2": texts})], Path("out.xlsx"))
     [cells] = openpyxl.load_workbook(io.BytesIO(content)).active.columns
     assert [cell.value for cell in cells] == ["=A2", *texts]
     assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None)}

@@ -15,6 +15,7 @@ from netwright.errors import (
 if TYPE_CHECKING:
     from netwright import explain, nn, optim, training
     from netwright.data.reader import read_table
+    from netwright.data.streams import stream_table
     from netwright.estimators import (
         PCA,
         AnomalyDetector,
@@ -71,6 +72,7 @@ __all__ = [
     "nn",
     "optim",
     "read_table",
+    "stream_table",
     "training",
 ]
 
@@ -80,6 +82,7 @@ _HOMES = {  # or else the estimators
     "eigendecomposition": "linalg",
     "join_hosts": "training",
     "read_table": "data.reader",
+    "stream_table": "data.streams",
 }
 
 

@@ -4,7 +4,7 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -19,18 +19,20 @@ def leave_writing_to_another_process() -> None:
     _is_writer = False
 
 
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
+def write_atomically(path: str | os.PathLike[str], content: bytes | Iterable[bytes]) -> None:
     """Replace `path` with `content` in one step, keeping its permissions and any link to it."""
     if not _is_writer:
         return
+    parts = [content] if isinstance(content, bytes) else content
     if _is_stream(path):
-        Path(path).write_bytes(content)
+        with Path(path).open("wb") as file:
+            file.writelines(parts)
         return
     with _drafting(path) as (draft, target):
         with draft.open("xb") as file:
             if target.exists():
                 shutil.copymode(target, draft)
-            file.write(content)
+            file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

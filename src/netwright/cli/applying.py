@@ -2,10 +2,13 @@
 
 import json
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from types import ModuleType
+
+import pandas as pd
 
 from netwright.cli.arguments import FileArguments, UseArguments
 from netwright.cli.jobs import (
@@ -65,20 +68,19 @@ def predict(
     with blaming(file) if file else nullcontext():
         result = job.predict(model, file, use, form)
 
-    is_text = isinstance(result, str)
     if isinstance(result, Pictures):
         content = result.packed(output)
         assert output is not None
         write_atomically(output, content)
         note(f"Wrote {counted(len(result.pixels), 'image')} to {output}.")
+    elif not isinstance(result, str):
+        assert file is not None
+        _write_rows([result] if isinstance(result, pd.DataFrame) else result, file, output)
     elif output is not None:
-        content = result.encode(errors="replace") if is_text else to_file(result, output)
-        write_atomically(output, content)
-        note(f"Wrote {counted(len(result), 'character' if is_text else 'row')} to {output}.")
-    elif is_text:
-        say_text(result)
+        write_atomically(output, result.encode(errors="replace"))
+        note(f"Wrote {counted(len(result), 'character')} to {output}.")
     else:
-        sys.stdout.buffer.write(to_csv(result))
+        say_text(result)
 
 
 def evaluate(
@@ -93,6 +95,23 @@ def evaluate(
     else:
         say(f"Score on {counted(n_scored, noun)} of {source_name(file)}")
         say_scores(scores, model)
+
+
+def _write_rows(blocks: Iterable[pd.DataFrame], file: Path, output: Path | None) -> None:
+    """Each block as it comes, for which `file` may still have to be read."""
+    sizes = []
+
+    def counting() -> Iterator[pd.DataFrame]:
+        with blaming(file):
+            for block in blocks:
+                sizes.append(len(block))
+                yield block
+
+    if output is None:
+        sys.stdout.buffer.writelines(to_csv(counting()))
+    else:
+        write_atomically(output, to_file(counting(), output))
+        note(f"Wrote {counted(sum(sizes), 'row')} to {output}.")
 
 
 def _load(path: Path, use: UseArguments, form: FileArguments) -> tuple[Model, ModuleType]:

@@ -2,38 +2,62 @@
 
 import gzip
 import io
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
 
+_JSON = {"orient": "records", "date_format": "iso", "double_precision": 15, "force_ascii": False}
 _NUMBER = r"[+-]?[\d.,]+(?:[eE][+-]?\d+)?"
 
 
-def to_file(table: pd.DataFrame, name: Path) -> bytes:
-    """In the format that the name's ending asks for, or else as CSV."""
+def to_file(blocks: Iterable[pd.DataFrame], name: Path) -> Iterable[bytes]:
+    """Blocks of rows in the format that the name's ending asks for, or else as CSV."""
     match name.suffix.lower():
         case ".gz":
-            return gzip.compress(to_file(table, name.with_suffix("")), mtime=0)
+            return (gzip.compress(part, mtime=0) for part in to_file(blocks, name.with_suffix("")))
         case ".xlsx":
-            return _to_workbook(table)
+            return [_to_workbook(pd.concat(blocks))]
         case ".parquet":
-            return table.to_parquet(index=False)
-        case ".json" | ".jsonl" | ".ndjson" as ending:
-            options = {"date_format": "iso", "double_precision": 15, "force_ascii": False}
-            return table.to_json(orient="records", lines=ending != ".json", **options).encode()
+            return _to_parquet(blocks)
+        case ".json":
+            return _to_list(blocks)
+        case ".jsonl" | ".ndjson":
+            return (block.to_json(lines=True, **_JSON).encode() for block in blocks)
         case ".xls" | ".xlsm" | ".ods":
             raise ValueError(f"A workbook is written as .xlsx, not as {name.suffix}.")
         case ending:
-            return to_csv(table, "\t" if ending == ".tsv" else ",")
+            return to_csv(blocks, "\t" if ending == ".tsv" else ",")
 
 
-def to_csv(table: pd.DataFrame, separator: str = ",") -> bytes:
+def to_csv(blocks: Iterable[pd.DataFrame], separator: str = ",") -> Iterator[bytes]:
     """In UTF-8."""
-    text = {name: _defused(table[name]) for name in table if table[name].dtype.kind not in "biufM"}
-    header = list(_defused(table.columns.to_series()))
-    options = {"sep": separator, "index": False, "header": header, "lineterminator": "\n"}
-    return table.assign(**text).to_csv(**options).encode()
+    for index, table in enumerate(blocks):
+        text = {n: _defused(table[n]) for n in table if table[n].dtype.kind not in "biufM"}
+        header = False if index else list(_defused(table.columns.to_series()))
+        options = {"sep": separator, "index": False, "header": header, "lineterminator": "\n"}
+        yield table.assign(**text).to_csv(**options).encode()
+
+
+def _to_list(blocks: Iterable[pd.DataFrame]) -> Iterator[bytes]:
+    for index, block in enumerate(blocks):
+        yield (("," if index else "[") + block.to_json(**_JSON)[1:-1]).encode()
+    yield b"]"
+
+
+def _to_parquet(blocks: Iterable[pd.DataFrame]) -> Iterator[bytes]:
+    tables = (pa.Table.from_pandas(block, preserve_index=False) for block in blocks)
+    first, unsent = next(tables), io.BytesIO()
+    with parquet.ParquetWriter(unsent, first.schema) as writer:  # it keeps its own count of bytes
+        for table in chain([first], tables):
+            writer.write_table(table)
+            yield unsent.getvalue()
+            unsent.truncate(unsent.seek(0))
+    yield unsent.getvalue()
 
 
 def _defused(cells: pd.Series) -> pd.Series:

@@ -1,8 +1,9 @@
 """The rows under a header that are not data. Each kind is counted as it is left out."""
 
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,31 +24,54 @@ _RULE = re.compile(r":?[-=]{3,}:?")  # under the header of a table in Markdown o
 _TOTAL = re.compile("(?i)(?:grand )?(?:totals?|sum):?")
 
 
-def without_asides(body: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
+class Part(NamedTuple):
+    """Where some rows lie in a file that is read in blocks; by default, they are all of it."""
+
+    is_first: bool = True
+    is_last: bool = True
+    earlier: Iterable[pd.DataFrame] = ()  # the blocks before, which only a total needs
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the file has no other rows."""
+        return self.is_first and self.is_last
+
+
+WHOLE_FILE = Part()
+
+
+def without_asides(body: pd.DataFrame, header: Sequence[str], part: Part) -> pd.DataFrame:
     """Without a row of units, copies of the header, and footnotes."""
-    return _without_notes(_without_copies(_without_units(body), header))
+    body = _without_copies(_without_units(body) if part.is_first else body, header)
+    return _without_notes(body) if part.is_last else body
 
 
-def without_empty_rows(body: pd.DataFrame, *, may_have_gaps: bool = True) -> pd.DataFrame:
+def without_empty_rows(
+    body: pd.DataFrame, part: Part = WHOLE_FILE, *, may_have_gaps: bool = True
+) -> pd.DataFrame:
     """Without the rows that have no value, unless they are gaps that a lone column may have."""
     is_empty = body.isna().all(axis="columns").to_numpy()
     is_spacing = is_empty[::2].all() or (is_empty[1::2].all() and len(body) > 3)
-    if is_empty.any() and not is_empty.all():
-        if may_have_gaps and body.shape[1] == 1 and not is_spacing:
-            report(f"Read {counted(is_empty.sum(), 'empty row')} of the only column as gaps.")
+    if is_empty.any() and not (is_empty.all() and part.is_whole):
+        if may_have_gaps and body.shape[1] == 1 and (is_empty.all() or not is_spacing):
+            report("Read {} of the only column as gaps.", is_empty.sum(), "empty row")
             return body.reset_index(drop=True)
-        report(f"Left out {counted(is_empty.sum(), 'empty row')}.")
+        report("Left out {}.", is_empty.sum(), "empty row")
     return (body[~is_empty] if is_empty.any() else body).reset_index(drop=True)
 
 
-def without_total(body: pd.DataFrame) -> pd.DataFrame:
+def without_total(body: pd.DataFrame, part: Part) -> pd.DataFrame:
     """Without a last row that is labelled as a total, and is the sum of some column."""
-    if len(body) < 3 or not any(map(_TOTAL.fullmatch, body.iloc[-1].dropna())):
+    if not part.is_last or len(body) < 3 or not any(map(_TOTAL.fullmatch, body.iloc[-1].dropna())):
         return body
-    columns = (spelling.parse(body[place]) for place in body for spelling in NUMBER_SPELLINGS)
-    if not any(
-        c.iloc[-1] and math.isclose(c.iloc[-1], c[:-1].sum(), rel_tol=1e-6) for c in columns
-    ):
+
+    def sums(rows: pd.DataFrame) -> np.ndarray:
+        return np.array(
+            [one.parse(rows[place]).sum() for place in body for one in NUMBER_SPELLINGS]
+        )
+
+    totals, expected = sums(body[-1:]), sum(map(sums, chain(part.earlier, [body[:-1]])))
+    if not (np.isclose(totals, expected, rtol=1e-6, atol=0) & (totals != 0)).any():
         return body
     report("The last row totals the others, so it is left out.")
     return body[:-1]
@@ -89,7 +113,7 @@ def _without_copies(body: pd.DataFrame, header: Sequence[str]) -> pd.DataFrame:
     for place, name in names.items():
         if (copies := copies[copies[place] == name]).empty:
             return body
-    report(f"Left out {counted(len(copies), 'row')} that repeated the header.")
+    report("Left out {} that repeated the header.", len(copies), "row")
     return body.drop(copies.index)
 
 

@@ -166,6 +166,12 @@ def possible_spellings(cells: pd.Series, *, codes_are_text: bool = True) -> list
     return list(readings)
 
 
+def misfits(values: pd.Series, spelling: Spelling) -> pd.Series:
+    """Which cells, none of them a gap, show that their column is not in this spelling."""
+    is_odd = spelling.parse(values).isna() | values.str.fullmatch(_CODE)
+    return is_odd | values.str.contains("[.,]") if spelling == NumberSpelling(None) else is_odd
+
+
 def spellings_like(learned: Spelling, cells: pd.Series) -> list[Spelling]:
     """The `possible_spellings` of a column that was numbers, or was dates, in training."""
     is_plain = isinstance(learned, DateSpelling) and learned.dayfirst is None

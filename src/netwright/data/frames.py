@@ -8,6 +8,8 @@ import pyarrow as pa
 from scipy import sparse
 from sklearn.utils import check_array
 
+from netwright.data.mapped import in_blocks, is_mapped, spilled
+
 # A 2-D array of numbers, a CSR matrix, or a frame. Only one made from an array lacks names.
 Table = Any
 
@@ -66,6 +68,9 @@ def as_frame(table: Table) -> pd.DataFrame:
 
 def take_rows(table: Table, rows: Any) -> Table:
     """The rows of a table at these positions."""
+    if is_mapped(table) and np.size(rows) > 1:
+        places = np.arange(len(table))[rows]
+        return spilled(table[places[part]] for part in in_blocks(len(places), table[0].nbytes))
     return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
 
 

@@ -1,7 +1,7 @@
 """Values that stand for a gap: making them gaps, counting them, and spotting undeclared ones."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,19 +20,28 @@ def without_codes(numbers: pd.Series, codes: Sequence[str]) -> pd.Series:
     return numbers.mask(numbers.isin(NUMBER_SPELLINGS[0].parse(pd.Series(codes, dtype=str))))
 
 
-def report_gaps(cells: pd.DataFrame, table: pd.DataFrame) -> None:
-    """Count the cells that had a value in the file, and have none in the table."""
-    counts = cells.count() - table.count()
-    if (counts := counts[counts > 0]).empty:
-        return
-    marks = {
-        str(mark)
-        for name in counts.index
-        for mark in cells[name][table[name].isna()].dropna().unique()
-    }
-    places = listed((f"{count:,} in {name!r}" for name, count in counts.items()), most=4)
-    spelled = listed(map(repr, sorted(marks)), most=4)
-    report(f"Made gaps of {counted(counts.sum(), 'cell')} with {spelled}: {places}.")
+class Gaps:
+    """Counts the cells that had a value in the file, and have none in the table."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._marks: set[str] = set()
+
+    def add(self, cells: pd.DataFrame, table: pd.DataFrame) -> None:
+        """Count those in a block of rows."""
+        for name, column in table.items():
+            if count := cells[name].count() - column.count():
+                self._counts[name] += count
+                self._marks.update(map(str, cells[name][column.isna()].dropna().unique()))
+
+    def report(self) -> None:
+        """Say how many there were, if any."""
+        if self._counts:
+            places = listed((f"{n:,} in {name!r}" for name, n in self._counts.items()), most=4)
+            cells = counted(self._counts.total(), "cell")
+            report(
+                f"Made gaps of {cells} with {listed(map(repr, sorted(self._marks)), 4)}: {places}."
+            )
 
 
 def report_likely_codes(table: pd.DataFrame) -> None:

@@ -9,12 +9,19 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from netwright.data.asides import without_asides, without_empty_rows, without_total
+from netwright.data.asides import (
+    WHOLE_FILE,
+    Part,
+    without_asides,
+    without_empty_rows,
+    without_total,
+)
 from netwright.data.cells import settle_points
 from netwright.data.notes import counted, report
 
 SAMPLE_ROWS = 100
 MOST_CELLS = 10**9  # that a small file may stand for
+NO_ROWS = "There are no rows under the header."
 
 
 class Grid(NamedTuple):
@@ -33,7 +40,7 @@ class Grid(NamedTuple):
         return Grid(first[:n_top], body.reset_index(drop=True), with_points)
 
 
-def as_cells(grid: Grid) -> pd.DataFrame:
+def as_cells(grid: Grid, part: Part = WHOLE_FILE) -> pd.DataFrame:
     """The rows of data, under their names. What else the grid holds is left out, and counted."""
     *titles, header = grid.top
     if all_numbers(header) and not _count_up_or_down(header):
@@ -42,25 +49,25 @@ def as_cells(grid: Grid) -> pd.DataFrame:
         first = next(filter(None, titles[0]))
         report(f"Left out {counted(len(titles), 'line')} above the header, from {first[:60]!r}.")
 
-    body = without_asides(grid.body, header)
+    body = without_asides(grid.body, header, part)
     body = body[[place for place in body if any(header[place : place + 1]) or body[place].count()]]
     for place in body:
         if place >= len(header):
             row = body[place].first_valid_index() + 1
             raise ValueError(f"Row {row} has more cells than the header's {len(header)}.")
-    body = without_total(without_empty_rows(body))
+    body = without_total(without_empty_rows(body, part), part)
     for place in set(grid.with_points) & set(body):
         body[place] = settle_points(body[place])
-    return named(body, [header[place] or f"Unnamed: {place}" for place in body])
+    return named(body, [header[place] or f"Unnamed: {place}" for place in body], part)
 
 
-def named(body: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
+def named(body: pd.DataFrame, names: Collection[str], part: Part = WHOLE_FILE) -> pd.DataFrame:
     """The columns under these names, which must differ."""
     index = pd.Index([normalize("NFC", name.strip()) for name in names])
     if index.has_duplicates:
         raise ValueError(f"Two columns are named {index[index.duplicated()][0]!r}; rename one.")
-    if body.empty:
-        raise ValueError("There are no rows under the header.")
+    if body.empty and part.is_whole:
+        raise ValueError(NO_ROWS)
     return body.set_axis(index, axis="columns")
 
 

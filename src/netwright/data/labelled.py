@@ -27,6 +27,23 @@ class Labelled:
     reading: Reading
     n_unlabelled: int
 
+    def of_block(self, cells: pd.DataFrame, typed: pd.DataFrame) -> "Labelled":
+        """Other rows of the file of which this is a sample, with labels of the same types."""
+        y = typed[list(self.y)]
+        if not self.is_classes:
+            y = pd.DataFrame({name: _as_numbers(name, y[name]) for name in y})
+        y = y.dropna()
+        if self.is_classes:
+            kinds = self.y.dtypes.items()
+            y = pd.DataFrame(
+                {
+                    n: y[n].astype(k) if k.kind == "i" else as_text(cells[n][y.index])
+                    for n, k in kinds
+                }
+            )
+        X = typed.loc[y.index, self.X.columns]
+        return Labelled(X, y, self.is_classes, self.reading, len(typed) - len(y))
+
 
 def split_targets(
     cells: pd.DataFrame,
@@ -35,9 +52,10 @@ def split_targets(
     stated: Conventions,
     *,
     is_classes: bool | None,
+    is_sample: bool = False,
 ) -> Labelled:
     """Type the cells, and part the targets from the rest. None decides `is_classes` from them."""
-    typed, reading = type_columns(cells, reading, stated)
+    typed, reading = type_columns(cells, reading, stated, is_sample=is_sample)
     y = typed[list(targets)]
     if is_classes is None:
         is_classes = all(_holds_classes(name, y[name], alone=len(targets) == 1) for name in y)

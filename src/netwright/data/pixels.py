@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from netwright.data.images import MOST_COLOURS, File, Images, Outline, as_array, outline
+from netwright.data.mapped import by_blocks
 from netwright.training.workers import side_by_side
 
 MOST_PIXELS, LEAST_PIXELS = 96 * 96, 32 * 32  # of an image that is reduced by default
@@ -82,11 +83,14 @@ class ImageEncoding:
         return pixels
 
     def _pixels(self, images: Images) -> NDArray[Any]:
-        if images.shape[1:] == self.shape:
-            if images.dtype.name == self.dtype == "uint8":
-                return images
-            if self.is_numbers and images.dtype not in WHITES:
-                return images.astype(self.dtype, copy=False)
+        is_ready = images.shape[1:] == self.shape and images.dtype.name == self.dtype
+        if is_ready and (self.is_numbers or self.dtype == "uint8"):
+            return images
+        return by_blocks(self._converted, images)
+
+    def _converted(self, images: Images) -> NDArray[Any]:
+        if images.shape[1:] == self.shape and self.is_numbers and images.dtype not in WHITES:
+            return images.astype(self.dtype)
         if images.ndim > 1 and images.shape[2] <= MOST_COLOURS < self.width:
             raise ValueError("X looks like the rows of one image; put that image in a list.")
         if len(images) * np.prod(self.shape) * np.dtype(self.dtype).itemsize > MOST_BYTES:

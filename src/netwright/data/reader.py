@@ -16,7 +16,7 @@ from netwright.data.cells import (
     possible_spellings,
     spellings_like,
 )
-from netwright.data.gaps import report_gaps, report_likely_codes, without_codes
+from netwright.data.gaps import Gaps, report_likely_codes, without_codes
 from netwright.data.kinds import names_a_time
 from netwright.data.names import find_name, match_names
 from netwright.data.notes import report
@@ -81,26 +81,47 @@ def read_table(
 
 
 def type_columns(
-    cells: pd.DataFrame, reading: Reading, stated: Conventions, *, quiet: bool = False
+    cells: pd.DataFrame,
+    reading: Reading,
+    stated: Conventions,
+    *,
+    quiet: bool = False,
+    is_sample: bool = False,
 ) -> tuple[pd.DataFrame, Reading]:
     """Cells as numbers, dates or text, and `reading` completed with what they showed.
 
     Unless `quiet`, new gaps are counted, and what looks amiss in new columns is pointed out.
+    A sample's gaps are not: they are counted with the whole file's.
     """
-    earlier, missing = reading.known(cells.columns), reading.missing
-    columns = {}
+    columns = _ready_to_parse(cells, reading)
+    completed = Reading(reading.missing, _find_spellings(columns, reading, stated))
+    table = _parsed(columns, completed, cells.index)
+    if not (quiet or is_sample):
+        (gaps := Gaps()).add(cells, table)
+        gaps.report()
+    if not quiet:
+        report_likely_codes(new := table.drop(columns=list(reading.known(cells.columns))))
+        _report_day_numbers(new)
+    return table, completed
+
+
+def as_spelled(cells: pd.DataFrame, reading: Reading) -> pd.DataFrame:
+    """More rows of the file for which `type_columns` gave this `reading`, in the same columns."""
+    return _parsed(_ready_to_parse(cells[list(reading.spellings)], reading), reading, cells.index)
+
+
+def _ready_to_parse(cells: pd.DataFrame, reading: Reading) -> dict[str, pd.Series]:
+    earlier, missing, columns = reading.known(cells.columns), reading.missing, {}
     for name, column in cells.items():
         if not isinstance(earlier.get(name, _STORED), NumberSpelling):
             column = column.astype(str)
         columns[name] = column.mask(column.isin(missing)) if missing else column
-    spellings = _find_spellings(columns, reading, stated)
-    typed = {name: _parse(name, columns[name], spellings[name], missing) for name in columns}
-    table = pd.DataFrame(typed, cells.index, copy=False)
-    if not quiet:
-        report_gaps(cells, table)
-        report_likely_codes(new := table.drop(columns=list(earlier)))
-        _report_day_numbers(new)
-    return table, Reading(missing, spellings)
+    return columns
+
+
+def _parsed(columns: Mapping[str, pd.Series], reading: Reading, index: pd.Index) -> pd.DataFrame:
+    typed = {n: _parse(n, columns[n], reading.spellings[n], reading.missing) for n in columns}
+    return pd.DataFrame(typed, index, copy=False)
 
 
 def _find_spellings(

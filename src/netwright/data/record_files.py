@@ -3,18 +3,24 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet, types
 
-from netwright.data.asides import without_empty_rows
-from netwright.data.cells import settle_points, stripped
+from netwright.data.asides import WHOLE_FILE, Part, without_empty_rows
+from netwright.data.cells import NUMBER_SPELLINGS, settle_points, stripped
 from netwright.data.grids import check_size, named
 from netwright.data.notes import counted, listed, report
 
 PARQUET = b"PAR1"  # how a file starts and ends
+PARQUET_START = (
+    PARQUET + b"\x15"
+)  # with the first byte of a page, unlike a header such as PAR1,PAR2
+_BUFFER_BYTES = 2**16  # for each column
 _MOST_DEPTH = 20
 
 
@@ -24,20 +30,53 @@ class _Fraction(str):
 
 def read_parquet(content: bytes) -> pd.DataFrame:
     """The cells of a Parquet file. A group's fields are columns such as `address.city`."""
-    try:
+    with _noticing_damage():
         file = parquet.ParquetFile(pa.BufferReader(content))
         check_size(file.metadata.num_rows * file.metadata.num_columns)
-        table = file.read()
-        ranges = _named_ranges(table)
-        while any(map(types.is_struct, table.schema.types)):
-            table = table.flatten()
-        columns = [*ranges, *zip(table.column_names, map(_cells, table.columns), strict=True)]
+        return _parquet_cells(file.read(), 0, file.metadata.num_rows)
+
+
+def count_parquet_cells(path: Path) -> int:
+    """From the file's footer alone."""
+    with path.open("rb") as content, _noticing_damage():
+        metadata = parquet.read_metadata(content)
+        return metadata.num_rows * metadata.num_columns
+
+
+def parquet_blocks(path: Path, n_cells: int) -> Iterator[pd.DataFrame]:
+    """`read_parquet`, about `n_cells` at a time however large the file's groups of rows are."""
+    with path.open("rb") as content, _noticing_damage():
+        file = parquet.ParquetFile(content, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        start, n_rows = 0, file.metadata.num_rows
+        for batch in file.iter_batches(max(1, n_cells // file.metadata.num_columns)):
+            yield _parquet_cells(pa.Table.from_batches([batch]), start, n_rows)
+            start += len(batch)
+
+
+@contextmanager
+def _noticing_damage() -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, OSError, UnicodeError, json.JSONDecodeError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise ValueError(f"The file is not Parquet, or is damaged: {cause}.") from None
+
+
+def _parquet_cells(table: pa.Table, start: int, n_rows: int) -> pd.DataFrame:
+    """Of the rows from `start`, in a file that has `n_rows`."""
+    ranges = _named_ranges(table, start, n_rows)
+    while any(map(types.is_struct, table.schema.types)):
+        table = table.flatten()
+    part = Part(start == 0, start + len(table) == n_rows)
+    cells = (_cells(column, is_whole=part.is_whole) for column in table.columns)
+    columns = [*ranges, *zip(table.column_names, cells, strict=True)]
     # An index without a name is called what it would be in a CSV file.
     return _table(
-        [(name.replace("__index_level_", "Unnamed: ").removesuffix("__"), c) for name, c in columns]
+        [
+            (name.replace("__index_level_", "Unnamed: ").removesuffix("__"), c)
+            for name, c in columns
+        ],
+        part,
     )
 
 
@@ -49,7 +88,7 @@ def read_json(text: str) -> pd.DataFrame:
     return _table([(name, _json_cells([r.get(name) for r in records])) for name in names])
 
 
-def _table(columns: list[tuple[str, pd.Series | None]]) -> pd.DataFrame:
+def _table(columns: list[tuple[str, pd.Series | None]], part: Part = WHOLE_FILE) -> pd.DataFrame:
     """The columns that hold one value in each cell."""
     plain = [(name, cells) for name, cells in columns if cells is not None]
     others = [repr(name) for name, cells in columns if cells is None]
@@ -58,26 +97,29 @@ def _table(columns: list[tuple[str, pd.Series | None]]) -> pd.DataFrame:
     if others:
         report(f"Left out {counted(len(others), 'column')} of lists or bytes: {listed(others)}.")
     body = pd.DataFrame(dict(enumerate(cells for _, cells in plain)))
-    return named(without_empty_rows(body), [name for name, _ in plain])
+    return named(without_empty_rows(body, part), [name for name, _ in plain], part)
 
 
-def _named_ranges(table: pa.Table) -> list[tuple[str, pd.Series | None]]:
+def _named_ranges(table: pa.Table, first: int, n_rows: int) -> list[tuple[str, pd.Series | None]]:
     """pandas keeps an index that counts evenly, such as an id, in the metadata alone."""
     match (table.schema.pandas_metadata or {}).get("index_columns"):
         case [{"name": str(name), "start": int(start), "stop": int(stop), "step": int(step)}]:
-            if step and len(numbers := range(start, stop, step)) == len(table):
-                return [(name, stripped(pd.Series(numbers)))]
+            if step and len(numbers := range(start, stop, step)) == n_rows:
+                return [(name, stripped(pd.Series(numbers[first:][: len(table)])))]
     return []
 
 
-def _cells(column: pa.ChunkedArray) -> pd.Series | None:
-    """The column as a clean CSV file would have it, but that floats stay floats."""
+def _cells(column: pa.ChunkedArray, *, is_whole: bool) -> pd.Series | None:
+    """The column as a clean CSV file would have it, but that floats stay floats.
+
+    Unless it `is_whole`, its type alone decides, so that all of its blocks come out alike.
+    """
     if types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     kind = column.type
     if types.is_nested(kind):
         return None
-    if column.null_count == len(column):
+    if is_whole and column.null_count == len(column):
         return pd.Series(index=range(len(column)), dtype=str)
     if types.is_duration(kind):
         return column.to_pandas().dt.total_seconds()
@@ -91,7 +133,9 @@ def _cells(column: pa.ChunkedArray) -> pd.Series | None:
         text = stripped(column.cast(pa.large_string()).to_pandas())
     except pa.ArrowInvalid:  # bytes that are not text
         return None
-    return settle_points(text) if types.is_decimal(kind) else text
+    if not types.is_decimal(kind) or not (is_whole or kind.scale == 3):
+        return text
+    return settle_points(text) if is_whole else NUMBER_SPELLINGS[0].parse(text)
 
 
 def _records(text: str) -> Iterator[dict[str, Any]]:

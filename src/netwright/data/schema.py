@@ -13,6 +13,7 @@ from scipy import sparse
 from netwright.data.columns import Category, Column, Date, LeftOut, Number, Words
 from netwright.data.frames import Table, as_frame, column_names, has_names
 from netwright.data.kinds import learn_column
+from netwright.data.mapped import all_finite, by_blocks
 from netwright.data.names import find_name, match_names, missing_column
 from netwright.options import ColumnOptions
 
@@ -110,6 +111,9 @@ class Schema:
                 table = table.toarray()
             return self._checked(table, np.empty((table.shape[0], 0), np.int32))
 
+        return self._checked(*by_blocks(self._read_columns, table))
+
+    def _read_columns(self, table: Table) -> tuple[NDArray[np.float64], NDArray[np.int32]]:
         frame = as_frame(table)
         if not self.matches_by_name(table):
             frame = frame.set_axis([column.name for column in self.columns], axis="columns")
@@ -121,7 +125,7 @@ class Schema:
                 codes.append(column.codes(values)[None])
             else:
                 numbers.append(column.numbers(values).T)
-        return self._checked(np.vstack(numbers).T, np.vstack(codes).T.copy())
+        return np.vstack(numbers).T, np.vstack(codes).T.copy()
 
     @cached_property
     def _all_numbers(self) -> bool:
@@ -130,17 +134,17 @@ class Schema:
     def _checked(self, numbers: Any, codes: NDArray[np.int32]) -> RawTable:
         """The raw table, unless it holds an infinity."""
         values = numbers.data if sparse.issparse(numbers) else numbers
-        if np.isfinite(values).all():
+        if all_finite(values):
             return RawTable(numbers, codes, np.empty(0, np.intp))
         if sparse.issparse(numbers):
             raise ValueError("A sparse matrix must not hold NaN or infinity.")
-        if np.isinf(numbers).any():
-            row, place = np.argwhere(np.isinf(numbers))[0]
+        if np.isinf([np.fmin.reduce(numbers, None), np.fmax.reduce(numbers, None)]).any():
+            row, place = np.argwhere(by_blocks(np.isinf, numbers))[0]
             raise ValueError(
                 f"Column {self.sources[place]!r} holds infinity in row {row + 1}; make it a gap "
                 "or a finite number."
             )
-        return RawTable(numbers, codes, np.flatnonzero(np.isnan(numbers).any(0)))
+        return RawTable(numbers, codes, np.flatnonzero(np.isnan(numbers.min(0))))
 
 
 def _n_numbers(column: Column) -> int:

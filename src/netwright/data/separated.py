@@ -4,11 +4,12 @@ import csv
 import io
 import re
 import warnings
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -31,6 +32,8 @@ class Separated:
     separator: str
     quoting: Any
     records: list[list[str]]
+    was_padded: bool = False
+    has_top: bool = True  # false for a later block of the file that `records` are from
 
     @staticmethod
     def find(text: str, *, prefer_tabs: bool = False) -> "Separated":
@@ -39,16 +42,18 @@ class Separated:
         separators = SEPARATORS[:1] if prefer_tabs and "\t" in text else SEPARATORS
         best = max((Separated._at(text, mark) for mark in separators), key=Separated._regularity)
         if best._is_padded_with_commas():
-            return Separated._at(re.sub(r"(?<!,),++(?![^\r\n])", "", text), best.separator)
+            return replace(Separated._at(_unpadded(text), best.separator), was_padded=True)
         return best
+
+    def followed_by(self, text: str) -> "Separated":
+        """A later block of the same file."""
+        text = (_unpadded(text) if self.was_padded else text).rstrip("\r\n")
+        quoting = csv.QUOTE_NONE if _is_raw(text, self.separator) else self.quoting
+        return replace(self, text=text, quoting=quoting, has_top=False)
 
     @staticmethod
     def _at(text: str, separator: str) -> "Separated":
-        # Between tabs, many writers leave quotes as they are, so that some enclose no whole cell.
-        is_raw = separator == "\t" and any(
-            cell["end"] is None or "\t" in cell[0] for cell in _quoted_cells(text, separator)
-        )
-        quoting: Any = csv.QUOTE_NONE if is_raw else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_NONE if _is_raw(text, separator) else csv.QUOTE_MINIMAL
         sample = io.StringIO(text[:_SAMPLE_CHARACTERS], newline="")
         reader = csv.reader(sample, delimiter=separator, skipinitialspace=True, quoting=quoting)
         records = []
@@ -71,12 +76,12 @@ class Separated:
         n_lines = 1 + (self.text.count("\n") or self.text.count("\r"))
         check_size(n_lines * width - len(self.text))  # short rows are padded to the full width
         try:
-            body = self._split(n_top, width)
+            body = self._split(n_top * self.has_top, width)
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
             self._check_quotes()
             detail = str(error).rpartition("error: ")[2].strip().rstrip(".")
             raise ValueError(f"The rows do not fit the header: {detail}.") from None
-        if n_top + len(body) < n_lines:
+        if n_top * self.has_top + len(body) < n_lines:
             self._check_quotes()
         return Grid(self.records[:n_top], pd.DataFrame({n: stripped(body[n]) for n in body}))
 
@@ -128,6 +133,37 @@ class Separated:
             if cell["end"] is None and re.search("[\r\n]", cell[0]):
                 line = self.text.count("\n", 0, cell.start()) + 1
                 raise ValueError(f"The quote that opens a cell in line {line} is not closed.")
+
+
+def whole_records(start: str, file: IO[str], separator: str, size: int) -> Iterator[str]:
+    """A file's text from its `start`, in blocks of about `size` that each end with a record."""
+    text = start
+    while text:
+        lines, n_added = [text, file.readline()], 0
+        is_open = _ends_in_a_cell("".join(lines), separator)
+        # Blank lines go with the record below, so that only those that end the file are dropped.
+        while lines[-1] and (is_open or not lines[-1].strip()) and n_added < size:
+            lines.append(file.readline())
+            is_open = _ends_in_a_cell('"' * is_open + lines[-1], separator)
+            n_added += len(lines[-1])
+        yield "".join(lines)
+        text = file.read(size)
+
+
+def _ends_in_a_cell(text: str, separator: str) -> bool:
+    last = deque(_quoted_cells(text, separator), maxlen=1)
+    return any(cell["end"] is None and cell.end() == len(text) for cell in last)
+
+
+def _is_raw(text: str, separator: str) -> bool:
+    """Between tabs, many writers leave quotes as they are, so that some enclose no whole cell."""
+    return separator == "\t" and any(
+        cell["end"] is None or "\t" in cell[0] for cell in _quoted_cells(text, separator)
+    )
+
+
+def _unpadded(text: str) -> str:
+    return re.sub(r"(?<!,),++(?![^\r\n])", "", text)
 
 
 def _quoted_cells(text: str, separator: str) -> Iterator[re.Match[str]]:

@@ -1,5 +1,6 @@
 """Whatever a caller passes as sequences, as `Ragged` numbers or as an array of strings."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from netwright.data.frames import as_table, column_names, has_names, is_frame
+from netwright.data.mapped import all_finite, by_blocks, in_blocks, is_mapped
 from netwright.data.names import find_name
 from netwright.training.ragged import Ragged
 
@@ -52,6 +54,7 @@ def as_sequences(X: Any) -> Ragged | Texts:
 def _from_array(X: NDArray[Any]) -> Ragged:
     if X.ndim > 3 or not len(X) or 0 in X.shape[2:]:
         raise ValueError(f"X must be shaped (sequences, time, channels), not {X.shape}.")
+    X = X if X.flags.c_contiguous else by_blocks(np.ascontiguousarray, X)
     steps = X.reshape(-1, X.shape[2] if X.ndim == 3 else 1)
     return Ragged.end_to_end(steps, np.full(len(X), X.shape[1]))
 
@@ -99,20 +102,18 @@ def _numbers(values: Any, name: str) -> NDArray[Any]:
         array = np.asanyarray(values)
         if array.dtype.kind in "Mmc":
             raise TypeError(f"it holds {array.dtype}")
-        return np.ma.filled(array if array.dtype == np.float32 else array.astype(float), np.nan)
+        if array.dtype not in (np.float32, np.float64):
+            array = by_blocks(lambda block: block.astype(float), array)
+        return np.asarray(np.ma.filled(array, np.nan))
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold only numbers and gaps: {error}.") from None
 
 
 def _checked(sequences: Ragged) -> Ragged:
     sequences = sequences.packed()
-    steps, starts, lengths = sequences.steps, sequences.starts, sequences.lengths
-    if not np.isfinite(steps).all():
-        if len(infinite := np.flatnonzero(np.isinf(steps).any(1))):
-            row = starts.searchsorted(infinite[0], "right")
-            raise ValueError(f"Sequence {row} holds infinity; make it a gap or a finite number.")
-        ends = np.where(np.isnan(steps).all(1), 0, np.arange(1, len(steps) + 1))
-        lengths = np.maximum(np.maximum.accumulate(ends)[starts + lengths - 1] - starts, 0)
+    lengths = sequences.lengths
+    if not all_finite(sequences.steps):
+        lengths = np.concatenate([_unpadded_lengths(*group) for group in in_groups(sequences)])
     if not lengths.all():
         raise ValueError(f"Sequence {lengths.argmin() + 1} is empty.")
     if lengths.max() > MOST_STEPS:
@@ -121,6 +122,24 @@ def _checked(sequences: Ragged) -> Ragged:
             f"{MOST_STEPS:,}."
         )
     return replace(sequences, lengths=lengths.astype(np.int32))
+
+
+def in_groups(sequences: Ragged) -> Iterator[tuple[Ragged, int]]:
+    """The sequences, packed, and the first's place: all at once, or in blocks from a memory map."""
+    parts: Iterable[slice] = [slice(0, None)]
+    if is_mapped(sequences.steps):
+        n_sequences = len(sequences.lengths)
+        parts = in_blocks(n_sequences, sequences.steps.nbytes // n_sequences)
+    return ((sequences[part].packed(), part.start) for part in parts)
+
+
+def _unpadded_lengths(sequences: Ragged, first: int) -> NDArray[Any]:
+    steps, starts = sequences.steps, sequences.starts
+    if len(infinite := np.flatnonzero(np.isinf(steps).any(1))):
+        row = first + starts.searchsorted(infinite[0], "right")
+        raise ValueError(f"Sequence {row} holds infinity; make it a gap or a finite number.")
+    ends = np.where(np.isnan(steps).all(1), 0, np.arange(1, len(steps) + 1))
+    return np.maximum(np.maximum.accumulate(ends)[starts + sequences.lengths - 1] - starts, 0)
 
 
 def _is_gap(item: Any) -> bool:

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from netwright.data.mapped import is_mapped, spilled
 from netwright.data.names import match_names, missing_column
 from netwright.data.scaling import Scaler, in_float32, medians
+from netwright.data.sequences import in_groups
 from netwright.training.ragged import Ragged
 
 
@@ -27,7 +29,10 @@ class SignalEncoding:
 
     @staticmethod
     def learn(sequences: Ragged, *, scale: bool) -> "SignalEncoding":
-        """The encoding of the training sequences."""
+        """The encoding of the training sequences; of those in a memory map, from a sample."""
+        if is_mapped(sequences.steps):
+            order = np.random.default_rng(0).permutation(len(sequences.lengths))
+            sequences, _ = next(in_groups(sequences[order]))
         sequences = sequences.packed()
         fill, scalers, with_gaps = medians(sequences.steps), None, np.empty(0, np.intp)
         if scale:
@@ -51,7 +56,13 @@ class SignalEncoding:
                 f"X must have the columns {self.columns[0]!r} to {self.columns[-1]!r} as in "
                 "training, in that order. For sequences of other lengths, pass an array."
             )
-        sequences = self._with_own_channels(sequences.packed())
+        if not is_mapped(sequences.steps):
+            return self._encoded(sequences.packed())
+        steps = spilled(self._encoded(group).steps for group, _ in in_groups(sequences))
+        return Ragged.end_to_end(steps, sequences.lengths, sequences.channels)
+
+    def _encoded(self, sequences: Ragged) -> Ragged:
+        sequences = self._with_own_channels(sequences)
         steps = _bridged(sequences, self.fill)
         if self.scalers is None:
             return replace(sequences, steps=in_float32(steps))

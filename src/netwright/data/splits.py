@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from netwright.data.mapped import by_blocks
 from netwright.training.ragged import Ragged
 
 # A row that repeats this often is a pattern that new data will show again, not a stray copy.
@@ -76,7 +77,7 @@ def group_units(groups: Any, n_rows: int) -> Indices:
 
 def copy_units(inputs: PyTree, *, pattern_count: float | None = None) -> Indices:
     """A number for each row, shared by its copies unless they are as many as make a pattern."""
-    copies = pd.factorize(_fingerprints(inputs))[0]
+    copies = pd.factorize(fingerprints(inputs))[0]
     if pattern_count is None:
         pattern_count = min(PATTERN_COUNT, max(PATTERN_LEAST_COUNT, PATTERN_SHARE * len(copies)))
     is_pattern = np.bincount(copies)[copies] >= pattern_count
@@ -90,7 +91,7 @@ def joined_units(first: Indices, second: Indices) -> Indices:
     return pd.factorize(connected_components(links, directed=False)[1][first])[0]
 
 
-def _fingerprints(inputs: PyTree) -> NDArray[np.uint64]:
+def fingerprints(inputs: PyTree) -> NDArray[np.uint64]:
     """A 64-bit hash of each row's bits."""
     if isinstance(inputs, Ragged):
         digests = (blake2b(steps.tobytes(), digest_size=8).digest() for steps in inputs)
@@ -99,10 +100,14 @@ def _fingerprints(inputs: PyTree) -> NDArray[np.uint64]:
 
     def hash_rows(array: NDArray[Any]) -> NDArray[np.uint64]:
         # In short words: the low bits of a round float are 0, and would stay 0 in the product.
-        rows = np.ascontiguousarray(array).reshape(len(array), math.prod(array.shape[1:]))
-        words = rows.view(f"u{min(2, array.itemsize)}")
-        factors = rng.integers(2**64, size=words.shape[1], dtype=np.uint64)
-        return np.einsum("rw,w->r", words, factors, dtype=np.uint64)
+        width, word = math.prod(array.shape[1:]), min(2, array.itemsize)
+        factors = rng.integers(2**64, size=width * array.itemsize // word, dtype=np.uint64)
+
+        def hash_block(rows: NDArray[Any]) -> NDArray[np.uint64]:
+            words = np.ascontiguousarray(rows).reshape(len(rows), width).view(f"u{word}")
+            return np.einsum("rw,w->r", words, factors, dtype=np.uint64)
+
+        return by_blocks(hash_block, array)
 
     def hash_sparse_rows(matrix: Any) -> NDArray[np.uint64]:
         parts = hash_rows(matrix.data[:, None]), matrix.indices, matrix.indptr

@@ -43,15 +43,24 @@ def open_table(path: Readable, sheet: Sheet, *, header: bool) -> str | Grid | pd
     content = read_bytes(path)
     if not content:
         raise ValueError("The file is empty.")
-    if content.startswith((ZIP, OLD_EXCEL)) or has_suffix(path, ".xlsx", ".xlsm", ".ods"):
+    if is_workbook(content, path):
         return read_sheet(content, sheet, header=header)
     if sheet is not None:
         raise ValueError("--sheet has no effect on a file that is not a workbook; leave it out.")
     if content[:4] == content[-4:] == PARQUET or has_suffix(path, ".parquet"):
         return read_parquet(content)
     text = decode(content)
-    is_json = re.match(r'[\s\[]*\{\s*"', text) or has_suffix(path, ".json", ".jsonl", ".ndjson")
-    return read_json(text) if is_json else text
+    return read_json(text) if is_json(text, path) else text
+
+
+def is_workbook(start: bytes, path: Readable) -> bool:
+    """Whether a file that starts so is one."""
+    return start.startswith((ZIP, OLD_EXCEL)) or has_suffix(path, ".xlsx", ".xlsm", ".ods")
+
+
+def is_json(start: str, path: Readable) -> bool:
+    """Whether a text that starts so is JSON."""
+    return bool(re.match(r'[\s\[]*\{\s*"', start)) or has_suffix(path, ".json", ".jsonl", ".ndjson")
 
 
 def separated(text: str, path: Readable) -> Separated:

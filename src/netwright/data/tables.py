@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from netwright.data.mapped import by_blocks
 from netwright.data.scaling import Knots, Scaler, in_float32, medians, place_knots, sample_rows
 from netwright.data.schema import RawTable, Schema
 from netwright.nn.table import GROUP
@@ -47,17 +49,21 @@ class ScaledEncoding:
         return -(-(len(self.scaler.centre) + len(self.with_gaps)) // WIDTH_STEP) * WIDTH_STEP
 
     def __call__(self, raw: RawTable) -> TableInputs:
-        n_rows, n_numbers = raw.numbers.shape
-        if sparse.issparse(raw.numbers):
-            scaled = self.scaler(raw.numbers)
+        return TableInputs(by_blocks(self._scaled, raw.numbers), raw.codes)
+
+    def _scaled(self, numbers: Any) -> Any:
+        n_rows, n_numbers = numbers.shape
+        if sparse.issparse(numbers):
+            scaled = self.scaler(numbers)
             scaled.resize((n_rows, self.width))
-            return TableInputs(scaled, raw.codes)
+            return scaled
 
         scaled = np.zeros((n_rows, self.width), np.float32)
-        self.scaler(raw.numbers, out=scaled[:, :n_numbers])
-        gaps = np.isnan(raw.numbers[:, self.with_gaps])
-        scaled[:, n_numbers : n_numbers + len(self.with_gaps)] = gaps
-        return TableInputs(scaled, raw.codes)
+        self.scaler(numbers, out=scaled[:, :n_numbers])
+        scaled[:, n_numbers : n_numbers + len(self.with_gaps)] = np.isnan(
+            numbers[:, self.with_gaps]
+        )
+        return scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +84,18 @@ class PlainEncoding:
         return len(self.fill) + sum(self.schema.n_levels)
 
     def __call__(self, raw: RawTable) -> Any:
-        numbers = raw.numbers
-        if len(raw.with_gaps):
+        has_gaps = len(raw.with_gaps) > 0
+        if raw.numbers.dtype == np.float32 and not (has_gaps or self.schema.n_levels):
+            return raw.numbers
+        return by_blocks(partial(self._matrix, has_gaps=has_gaps), raw.numbers, raw.codes)
+
+    def _matrix(self, numbers: Any, codes: NDArray[np.int32], *, has_gaps: bool) -> Any:
+        if has_gaps:
             numbers = np.where(np.isnan(numbers), self.fill, numbers)
         numbers = in_float32(numbers)
         if not self.schema.n_levels:
             return numbers
-        levels = _one_hot(raw.codes, self.schema.n_levels)
+        levels = _one_hot(codes, self.schema.n_levels)
         if levels.shape[1] > MOST_DENSE_LEVELS:
             return sparse.hstack([sparse.csr_array(numbers), levels], format="csr")
         return np.hstack([numbers, levels.toarray()])

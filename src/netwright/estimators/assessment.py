@@ -1,7 +1,7 @@
 """Fitting a model for use, together with an honest score for it."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -10,10 +10,13 @@ from sklearn.base import clone, is_classifier
 
 from netwright.data.frames import take_rows
 from netwright.data.splits import Indices, Split, group_units, split_rows
+from netwright.data.streams import LabelledStream
 from netwright.estimators.answering import AnsweringEstimator
 from netwright.estimators.fitting import RowEstimator
 from netwright.estimators.folds import holds_out
+from netwright.estimators.mlp import TableEstimator
 from netwright.estimators.scores import score_table
+from netwright.estimators.streaming import share_of_sample, split_sample, stream_lesson
 from netwright.training.checkpoints import part_of
 from netwright.training.seeds import draw_seed
 
@@ -97,6 +100,26 @@ def fit_and_assess(
         if on_all.stop_reason_ != "interrupted":
             return Assessment(on_all, n_rows, scores, "held out", len(held_out), test)
     return Assessment(model, len(train), scores, "held out", len(held_out), test)
+
+
+def fit_and_assess_stream(
+    model: TableEstimator, stream: LabelledStream, holdout: float | None
+) -> Assessment:
+    """The same for a file that streams, of which too few rows are held out to fit again."""
+    start, sample = model._start(), stream.sample
+    places = sample.y.index
+    share = min(HOLDOUT, MOST_HELD_OUT_ROWS / len(places)) * (len(places) >= LEAST_ROWS_TO_HOLD_OUT)
+    if holdout is not None:
+        share = share_of_sample(stream, "holdout", holdout)
+    held_out = places[split_sample(model, sample, places, share).held_out] if share else places[:0]
+    lesson = stream_lesson(model, replace(stream, held_out=held_out), None, None)
+    model._learn(lesson, start)
+    n_fitted = len(lesson.examples) + len(lesson.validation or ())
+    if held_out.empty:
+        return _with_validation_scores(model, n_fitted)
+    test = Test(model, sample.X.loc[held_out], sample.y.loc[held_out])
+    scores = model.evaluate(test.X, test.y)
+    return Assessment(model, n_fitted, scores, "held out", len(held_out), test)
 
 
 def _units(groups: pd.Series | None, time: pd.Series | None) -> Any:

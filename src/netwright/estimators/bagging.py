@@ -1,7 +1,7 @@
 """Bagging: members on bootstrap samples, averaged or by vote."""
 
 from dataclasses import dataclass, replace
-from operator import itemgetter
+from functools import partial
 from typing import Any, Literal
 
 import jax
@@ -9,6 +9,7 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import is_classifier
 
+from netwright.data.frames import take_rows
 from netwright.data.splits import Indices
 from netwright.data.targets import Classes
 from netwright.estimators.answering import Validation
@@ -98,7 +99,7 @@ class Bagging(Ensemble):
                 may_train = ~np.isin(rows.positions, member.validation_.rows)
             # A member that drew none of the rows that it may train on took them all.
             if len(new := np.flatnonzero(is_new & may_train)) and not is_new[may_train].all():
-                inputs = jax.tree.map(itemgetter(new), lesson.inputs)
+                inputs = jax.tree.map(partial(take_rows, rows=new), lesson.inputs)
                 answers.append((new, self._ballots(member._outputs(member.members_, inputs))))
         unseen = Validation.averaged(rows, answers) if answers else None
         return unseen if unseen and len(unseen.rows) > 1 else None

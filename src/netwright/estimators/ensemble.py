@@ -15,6 +15,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from netwright.data.streams import TableStream
 from netwright.estimators.answering import AnsweringEstimator, Answers, Validation
 from netwright.estimators.fitting import Lesson
 from netwright.estimators.heads import Classifier, Regressor
@@ -77,6 +78,8 @@ class Ensemble(Answers, MetaEstimatorMixin, Model):
     ) -> Self:
         """Train the members; the arguments are as for the estimator's own `fit`."""
         self._check()
+        if isinstance(X, TableStream):
+            raise ValueError("An ensemble draws or weighs rows, which a stream does not allow.")
         lesson = self.estimator._lesson(X, y, sample_weight, X_val, y_val, groups, None)
         seed = self.estimator.random_state if self.random_state is None else self.random_state
         rng = np.random.default_rng(draw_seed(seed, self.estimator.checkpoint))

@@ -44,7 +44,7 @@ class Lesson:
     encoding: Any
     target: Any
     inputs: PyTree
-    examples: Examples
+    examples: Any  # `Examples`; from a stream a `Spool`, of which `rows` are only a sample
     validation: Examples | None
     draws: Indices | None = None  # how often a bootstrap sample holds each row
 

@@ -11,6 +11,7 @@ from netwright.options import NetworkOptions
 from netwright.options.checks import forbid
 from netwright.training import Examples, Member
 from netwright.training.sources import Source
+from netwright.training.spool import Spool
 
 VALIDATION_FRACTION = 1 / 8
 
@@ -54,7 +55,7 @@ class Folds(Generic[Kind]):
 
 def make_folds(
     options: NetworkOptions,
-    examples: Examples,
+    examples: Examples | Spool,
     *,
     n_members: int,
     validation: Examples | None,
@@ -64,11 +65,13 @@ def make_folds(
     rng: np.random.Generator,
     least_rows: float,
     most_rows: int,
-) -> Folds[Examples]:
+) -> Folds[Any]:
     """The user's `validation` for all members, or else another share of `examples` for each.
 
     Rows are held out if `options` ask for it, or under the tuned preset from `least_rows` up.
     """
+    if isinstance(examples, Spool):  # whose validation rows were set aside as it was written
+        return Folds[Source].alike(n_members, examples, validation, options.validation_fraction)
     asked = asks_for_validation(options)
     whole = Folds.alike(n_members, examples, validation)
     if not holds_out(options, has_given_validation=validation is not None):

@@ -5,17 +5,26 @@ from typing import Any, Self
 
 import equinox as eqx
 import numpy as np
+import pandas as pd
 from jaxtyping import PyTree
+from sklearn.base import is_classifier
+from sklearn.utils.validation import check_is_fitted
 
 from netwright import nn
 from netwright.data.frames import Table, as_table
 from netwright.data.schema import Schema
+from netwright.data.streams import TableStream
 from netwright.data.tables import PlainEncoding, ScaledEncoding
-from netwright.data.targets import Target
+from netwright.data.targets import Target, target_names
 from netwright.estimators.answering import AnsweringEstimator
 from netwright.estimators.columns import TakesTables
+from netwright.estimators.fitting import Lesson
 from netwright.estimators.heads import Classifier, Regressor
+from netwright.estimators.incremental import Progress, learn_more
 from netwright.estimators.recipes.tables import plain_table_recipe, tuned_table_recipe
+from netwright.estimators.saving import all_or_nothing
+from netwright.estimators.streaming import stream_answers, stream_lesson
+from netwright.linalg import Floats
 from netwright.options import MLPOptions
 from netwright.training import Examples
 
@@ -25,12 +34,37 @@ GAIN_SPEED = 20.0
 Encoding = ScaledEncoding | PlainEncoding
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class TableEstimator(MLPOptions, TakesTables, AnsweringEstimator):
     """The part of `MLPClassifier` and `MLPRegressor` that deals with the table."""
 
     _architecture = ("n_members", "hidden_layer_sizes")
     _encoding_options = ("categorical", "numeric")
+    _progress: Progress | None = None  # of `partial_fit`; no file holds it
+
+    def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
+        """Scores on these rows, beside those of always predicting the training rows' average."""
+        if not isinstance(X, TableStream):
+            return super().evaluate(X, y)
+        from netwright.estimators.scores import score_table  # its metrics are slow to import
+
+        check_is_fitted(self)
+        stream = X.labelled(y, is_classes=is_classifier(self))
+        return score_table(self.target_, *stream_answers(self, stream))
+
+    def _predict_decoded(self, X: Any) -> Floats:
+        decode = super()._predict_decoded
+        return np.concatenate(list(X.map(decode))) if isinstance(X, TableStream) else decode(X)
+
+    def _lesson(
+        self, X: Any, y: Any, weights: Any, X_val: Any, y_val: Any, groups: Any, parent: Self | None
+    ) -> Lesson:
+        if not isinstance(X, TableStream):
+            return super()._lesson(X, y, weights, X_val, y_val, groups, parent)
+        if weights is not None or groups is not None:
+            raise ValueError("A stream takes neither sample_weight nor groups.")
+        stream = X.labelled(y, is_classes=is_classifier(self))
+        names = target_names(stream.sample.y) if parent is None else parent.target_.names
+        return stream_lesson(self, stream, self._given_validation(X_val, y_val, names), parent)
 
     def _accept(self, X: Any) -> Table:
         return as_table(X)
@@ -99,6 +133,15 @@ class MLPClassifier(Classifier, TableEstimator):
     Its parameters are the fields of `netwright.options.MLPOptions` and `ClassOptions`.
     """
 
+    @all_or_nothing
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Go on training with one pass over these rows, or `max_epochs` if that is set.
+
+        The first call learns the encoding, and must be told all the `classes` that will come.
+        """
+        self._progress = learn_more(self, X, y, classes, sample_weight)
+        return self
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class MLPRegressor(Regressor, TableEstimator):
@@ -106,6 +149,15 @@ class MLPRegressor(Regressor, TableEstimator):
 
     Its parameters are the fields of `netwright.options.MLPOptions`.
     """
+
+    @all_or_nothing
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Go on training with one pass over these rows, or `max_epochs` if that is set.
+
+        The first call learns the encoding.
+        """
+        self._progress = learn_more(self, X, y, None, sample_weight)
+        return self
 
 
 def _gain_speed(optimizer: object) -> float:

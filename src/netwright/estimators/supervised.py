@@ -52,12 +52,14 @@ class SupervisedEstimator(RowEstimator):
     def _lesson(
         self, X: Any, y: Any, weights: Any, X_val: Any, y_val: Any, groups: Any, parent: Self | None
     ) -> Lesson:
-        if (X_val is None) != (y_val is None):
-            raise ValueError("X_val and y_val must be given together.")
         y = y if parent is None else in_order(y, parent.target_.names)
         rows = self._rows(X, y, weights, groups)
-        val_rows = None if X_val is None else self._rows(X_val, in_order(y_val, rows.target_names))
-        return self._prepare(rows, val_rows, parent)
+        return self._prepare(rows, self._given_validation(X_val, y_val, rows.target_names), parent)
+
+    def _given_validation(self, X_val: Any, y_val: Any, names: tuple[str, ...]) -> Rows | None:
+        if (X_val is None) != (y_val is None):
+            raise ValueError("X_val and y_val must be given together.")
+        return None if X_val is None else self._rows(X_val, in_order(y_val, names))
 
     def _rows(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Rows:
         return check_rows(self._accept(X), y, sample_weight, groups)

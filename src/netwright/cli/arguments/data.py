@@ -82,10 +82,13 @@ class TableArguments(TargetArguments):
         Columns to ignore.
     time
         Hold out the latest rows by this column.
+    stream
+        Read the file in blocks, for bounded memory. By default, Parquet or CSV from 500 MB.
     """
 
     drop: Names = ()
     time: str | None = None
+    stream: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

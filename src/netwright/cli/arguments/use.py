@@ -23,6 +23,8 @@ class UseArguments:
         For numbers, add an interval that holds this share of the true values, such as 0.9.
     target
         The column with the answers, if not named as in training.
+    stream
+        Read a table in blocks, as `fit table` does from 500 MB.
     id
         The column that names each sequence, if not as in training.
     time
@@ -68,6 +70,7 @@ class UseArguments:
     keep: Names = ()
     level: float | None = None
     target: Names = ()
+    stream: bool | None = None
     id: str | None = None
     time: str | None = None
     text: str | None = None

@@ -19,7 +19,7 @@ from netwright.estimators.supervised import SupervisedEstimator
 
 def estimator_for(
     data: Labelled, kinds: tuple[type[Any], type[Any]], parameters: dict[str, Any]
-) -> SupervisedEstimator:
+) -> Any:
     """The first of `kinds` for classes, or the second for numbers."""
     if data.is_classes:
         return kinds[0](**parameters)
@@ -33,6 +33,11 @@ def say_task(file: Path, data: Labelled, noun: str, *, chosen: bool) -> None:
     skipped = f", and {data.n_unlabelled:,} more left out for lack of a target"
     skipped *= bool(data.n_unlabelled)
     say(f"Read {counted(len(data.y), noun)} from {source_name(file)}{skipped}.")
+    say_target(data, chosen=chosen)
+
+
+def say_target(data: Labelled, *, chosen: bool) -> None:
+    """Say what is to be predicted, with a hint if the task was `chosen` and is in doubt."""
     first = data.y.iloc[:, 0]
     if not data.is_classes:
         task = "numbers"
@@ -112,13 +117,17 @@ def predicts_classes(model: SupervisedEstimator) -> bool:
 
 def scores(model: SupervisedEstimator, X: Any, data: Labelled, noun: str) -> Scores:
     """The model's scores for inputs `X`, and notes on the examples that needed a decision."""
-    y, n_unknown = data.y, 0
+    y = data.y
     if isinstance(model.target_, Classes) and y.shape[1] == 1:
         y = match_labels(y.iloc[:, 0], model.target_.classes)
-        n_unknown = int((model.target_.codes(y.to_numpy()) < 0).sum())
     table = model.evaluate(X, y)
     if data.n_unlabelled:
         note(f"Left out {counted(data.n_unlabelled, noun)} for lack of a target.")
-    if n_unknown:
-        note(f"Counted as wrong: {counted(n_unknown, noun)} of a class not seen in training.")
+    note_unknown_classes(model, y.to_numpy(), noun)
     return Scores(table, len(y), noun)
+
+
+def note_unknown_classes(model: SupervisedEstimator, y: Any, noun: str) -> None:
+    """Count the examples that the model could not have got right."""
+    if isinstance(model.target_, Classes) and (count := int((model.target_.codes(y) < 0).sum())):
+        note(f"Counted as wrong: {counted(count, noun)} of a class not seen in training.")

@@ -8,6 +8,8 @@ from netwright.options import MLPOptions
 
 WIDE = 32  # numbers in a row
 LEAST_STEPS = 200  # however few batches an epoch has
+ENDLESS_ROWS = 10_000  # the table whose network suits a stream of unknown length
+_FOR_A_WHOLE_RUN = ("max_epochs", "patience", "schedule", "weight_decay")
 
 # A member's rough cost for a useful few epochs. Fixed, so that the clock never picks the network.
 MEMBER_SECONDS, ROW_SECONDS = 0.01, 5e-6
@@ -16,6 +18,14 @@ MEMBER_SECONDS, ROW_SECONDS = 0.01, 5e-6
 def plain_table_recipe(options: MLPOptions) -> dict[str, Any]:
     """The textbook's choices for a table."""
     return common.plain_recipe(options) | {"hidden_layer_sizes": (100,)}
+
+
+def endless_table_recipe(options: MLPOptions, n_numbers: int) -> dict[str, Any]:
+    """For rows that keep coming. Averaging does the work of a schedule, which would need an end."""
+    recipe = plain_table_recipe(options)
+    if options.preset == "tuned":
+        recipe = tuned_table_recipe(options, ENDLESS_ROWS, n_numbers)
+    return {name: value for name, value in recipe.items() if name not in _FOR_A_WHOLE_RUN}
 
 
 def tuned_table_recipe(options: MLPOptions, n_rows: int, n_numbers: int) -> dict[str, Any]:
