@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import (
     ensembles,
     equal_work,
+    explaining,
     forecasts,
     images,
     language,
@@ -31,6 +32,8 @@ JOBS = {
     "anomalies": representations.run_anomalies,
     "codes": representations.run_codes,
     "ensembles": ensembles.run,
+    "faults": explaining.run_faults,
+    "reports": explaining.run_reports,
     "equal-work-mlp": equal_work.run_mlps,
     "equal-work-recurrent": equal_work.run_cells,
     "equal-work-attention": equal_work.run_decoders,

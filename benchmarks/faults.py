@@ -169,8 +169,8 @@ FAULTS = [
             ),
         ],
         "underfitting": [
-            ("one hidden unit", digits, Classes, {"hidden_layer_sizes": (1,), "max_epochs": 150}),
             ("linear layers", rings, Classes, _plain(activation="identity")),
+            ("one hidden unit", digits, Classes, {"hidden_layer_sizes": (1,), "max_epochs": 150}),
             ("a heavy penalty", curves, Numbers, {"l2": 1.0}),
             (
                 "nine units in ten dropped",

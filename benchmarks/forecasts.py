@@ -19,7 +19,7 @@ SINGLES = {
 }
 
 
-def _m3(data: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def load_m3(data: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     table = pd.read_csv(Path(data, "forecasting", "m3_monthly.csv.gz"))
     history, test = (table[table["split"] == part] for part in ("train", "test"))
     return history.drop(columns="split"), test.drop(columns="split")
@@ -34,7 +34,7 @@ def _mase(history: pd.DataFrame, both: pd.DataFrame) -> float:
 def netwright_m3(data: str, seed: int) -> Turns:
     from netwright import Forecaster
 
-    (history, test), found = _m3(data), []
+    (history, test), found = load_m3(data), []
     columns = {"series": "series", "time": "t", "target": "value"}
     model = Forecaster(horizon=M3_HORIZON, random_state=seed, verbose=False, **columns)
     seconds = timed(lambda: found.append(model.fit(history).predict(history, level=0.9)))
@@ -49,7 +49,7 @@ def nhits_m3(data: str) -> Turns:
     from neuralforecast.models import NHITS
 
     torch.set_flush_denormal(True)
-    (history, test), found = _m3(data), []
+    (history, test), found = load_m3(data), []
     quiet = {"enable_progress_bar": False, "logger": False, "enable_checkpointing": False}
     model = NeuralForecast(
         [NHITS(M3_HORIZON, 3 * M3_HORIZON, start_padding_enabled=True, **quiet)], freq=1

@@ -27,7 +27,7 @@ MOST_SECONDS = 300
 TORCH = {"hidden": 128, "rate": 0.016, "batch_size": 32, "length": 32}
 
 
-def _split(data: str) -> tuple[str, str]:
+def load(data: str) -> tuple[str, str]:
     text = Path(data, "language_modelling", "tinyshakespeare.txt").read_text(encoding="utf-8")
     return text[: len(text) * 9 // 10], text[len(text) * 9 // 10 :]
 
@@ -35,7 +35,7 @@ def _split(data: str) -> tuple[str, str]:
 def netwright_model(data: str, max_time: float | None) -> Turns:
     from netwright import LanguageModel
 
-    train, test = _split(data)
+    train, test = load(data)
     model = LanguageModel(max_time=max_time, random_state=0, verbose=False)
     yield {"seconds": timed(lambda: model.fit(train)), "nats": model.cross_entropy(test)}
 
@@ -49,7 +49,7 @@ def torch_model(
 
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
-    train, test = _split(data)
+    train, test = load(data)
     began = perf_counter()
     codes = {character: code for code, character in enumerate(sorted(set(train + test)))}
     embed, head = nn.Embedding(len(codes), 48), nn.Linear(hidden, len(codes))

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from contextlib import contextmanager
 
 import jax
@@ -33,6 +34,13 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def private_cache(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def closed_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture

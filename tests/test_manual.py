@@ -1,7 +1,6 @@
 import re
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -16,5 +15,4 @@ EXAMPLES = [
 def test_example_runs_and_shows_or_checks_a_result(code, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(code, {})
-    plt.close("all")
     assert capsys.readouterr().out or "assert" in code

@@ -7,21 +7,18 @@ from netwright.cli.paths import report_path
 from netwright.cli.results import Fitted
 from netwright.cli.terminal import note, printed, say
 from netwright.explain import Finding
-from netwright.explain.diagnosis import diagnosis_from
 from netwright.explain.evidence import Evidence
 from netwright.explain.findings import ALL_IS_WELL
 from netwright.explain.reporting import compose
-from netwright.explain.trials import Trial, put_to_test
+from netwright.explain.trials import Trial
 
 
 def write_report(fitted: Fitted, model_file: Path) -> None:
     """Write it, and name its findings. The model is saved already, so no failure here is fatal."""
     model, X, y, result = fitted
     try:
-        trial = (result and Trial.held_out(result)) or put_to_test(model, X, y)
-        evidence = Evidence.gather(model, X, y, trial)
-        diagnosis = diagnosis_from(evidence)
-        page = compose(evidence, diagnosis, model_file.name, phrase=as_options, transcript=printed)
+        evidence = Evidence.gather(model, X, y, Trial.held_out(result) if result else None)
+        page, diagnosis = compose(evidence, model_file.name, phrase=as_options, transcript=printed)
         page.save(path := report_path(model_file))
     except Exception as error:
         note(f"Warning: The model is saved, but its report could not be made: {error}")

@@ -13,6 +13,8 @@ from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.recipes.common import usual_rate
 from netwright.explain.trials import Trial
 
+LEAST_PROGRESS = 0.2  # less is counted as this much, or else noise would look steep
+
 
 @dataclass(frozen=True, eq=False)
 class Course:
@@ -62,8 +64,9 @@ class Course:
 
     @property
     def last_fall(self) -> float:
-        """How much the loss fell over the `last_stretch`."""
-        return float(np.subtract(*self.last_stretch)) / self.blind_loss
+        """The share of all the progress that came in the `last_stretch`."""
+        before, last = self.last_stretch
+        return (before - last) / max(self.blind_loss - last, LEAST_PROGRESS * self.blind_loss)
 
     @property
     def bumpiness(self) -> float:

@@ -14,7 +14,7 @@ from netwright.explain.evidence import Evidence
 from netwright.explain.findings import Diagnosis, Finding
 from netwright.explain.models import copy_of, fitted, lead
 from netwright.explain.rules import addressed_to, judge
-from netwright.explain.trials import Trial, put_to_test
+from netwright.explain.trials import Trial
 
 LEAST_ROWS_TO_REFIT, HOLDOUT = 80, 0.25
 
@@ -36,10 +36,7 @@ def diagnose(estimator: Any, X: Any, y: Any = None, *, refit: bool = True) -> Di
         model = fitted(estimator, X, y)
     except DivergenceError as error:
         return Diagnosis((addressed_to(estimator, _diverged(estimator, error)),))
-    trial = put_to_test(model, X, y)
-    if refit and trial.standing == "training":
-        trial = _refitted(model, X, y) or trial
-    return diagnosis_from(Evidence.gather(model, X, y, trial))
+    return diagnosis_from(Evidence.gather(model, X, y, _refitted(model, X, y) if refit else None))
 
 
 def diagnosis_from(evidence: Evidence) -> Diagnosis:
@@ -51,10 +48,12 @@ def diagnosis_from(evidence: Evidence) -> Diagnosis:
 
 
 def _refitted(model: Any, X: Any, y: Any) -> Trial | None:
+    """A copy's trial, if the rows are those of training and none was validated on."""
     if not isinstance(model, RowEstimator) or isinstance(model, AnomalyDetector):
         return None
     rows = model._rows(X, y)
-    if len(rows.y) < LEAST_ROWS_TO_REFIT or model.history_["validation_loss"].notna().any():
+    is_validated = model.history_["validation_loss"].notna().any()
+    if is_validated or len(rows.y) < LEAST_ROWS_TO_REFIT or not model._was_fitted_on(rows):
         return None
     copy = copy_of(model).set_params(random_state=model.settings_["random_state"])
     targets = pd.DataFrame(rows.y) if isinstance(model, SupervisedEstimator) else None

@@ -26,6 +26,7 @@ STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "date.converter": "concise",
     "legend.frameon": False,
 }
 # The browser sets the text, in fonts that have every script.

@@ -1,6 +1,6 @@
 """All that is measured of a fit, for the rules to judge."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from netwright.explain.course import Course
 from netwright.explain.flow import GradientFlow, measure_flow
 from netwright.explain.models import lead, network_of, rows_of
 from netwright.explain.reference import Reference, consult_forest
-from netwright.explain.trials import Trial
+from netwright.explain.trials import Trial, put_to_test
 
 LEAST_GAIN, LUCKY_GAIN = 0.02, 0.2  # over the baseline: in the main measure, and in any other
 OUTDONE, LEAST_MARGIN = 0.7, 0.06  # the forest's error over the model's; and their difference
@@ -23,29 +23,30 @@ class Evidence:
 
     model: Any
     trial: Trial
-    measured_flow: GradientFlow | None  # of the trial's network
     reference: Reference | None
+    coming_flow: Future[GradientFlow] | None  # of the trial's network
 
     @staticmethod
-    def gather(model: Any, X: Any, y: Any, trial: Trial) -> "Evidence":
-        """`X` and `y` are all the data at hand."""
-        network = network_of(trial.model)
+    def gather(model: Any, X: Any, y: Any, held_out: Trial | None = None) -> "Evidence":
+        """`X` and `y` are all the data at hand. The probe compiles meanwhile, on a thread."""
+        tested, *data = (held_out.model, held_out.X, held_out.y) if held_out else (model, X, y)
+        beside, network = ThreadPoolExecutor(1), network_of(tested)
+        flow = beside.submit(measure_flow, network, *data) if network else None
+        beside.shutdown(wait=False)
+        trial = held_out or put_to_test(model, X, y)
         rows = rows_of(model, X, y) if isinstance(model, Answers | Perceptron) else None
-        with ThreadPoolExecutor(1) as beside:  # the probe compiles while the forest grows
-            flow = beside.submit(measure_flow, network, trial.X, trial.y) if network else None
-            reference = consult_forest(model, rows) if rows else None
-        return Evidence(model, trial, flow.result() if flow else None, reference)
+        return Evidence(model, trial, consult_forest(model, rows) if rows else None, flow)
 
     @property
     def has_network(self) -> bool:
         """Whether there is a `flow` and a `course`."""
-        return self.measured_flow is not None
+        return self.coming_flow is not None
 
     @property
     def flow(self) -> GradientFlow:
         """The gradients and the units."""
-        assert self.measured_flow
-        return self.measured_flow
+        assert self.coming_flow
+        return self.coming_flow.result()
 
     @cached_property
     def course(self) -> Course:

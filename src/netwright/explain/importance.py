@@ -32,10 +32,9 @@ def column_importance(trial: Trial, reference: Reference | None) -> pd.Series | 
 
     rows = rng.choice(len(trial.y), n_rows, replace=False)
     frame = as_frame(take_rows(trial.X, rows))
-    if schema.matches_by_name(trial.X):
-        found = schema.locate(frame)
-    else:
-        found = dict(zip((column.name for column in schema.columns), frame, strict=True))
+    if not schema.matches_by_name(trial.X):
+        frame = frame.set_axis([column.name for column in schema.columns], axis="columns")
+    found = schema.locate(frame)
     # All the copies go in one call: the first as it is, and then one for each column.
     same = np.tile(np.arange(n_rows), (1 + len(names), 1))
     copies = frame.iloc[same.ravel()].reset_index(drop=True)

@@ -1,7 +1,8 @@
 """One page on a fitted model."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -10,13 +11,14 @@ from netwright.estimators.base import CUSTOM
 from netwright.estimators.descriptions import baseline_of, describe_inputs, summary
 from netwright.estimators.saving import is_data
 from netwright.explain.diagnosis import diagnosis_from
+from netwright.explain.drawing import as_address
 from netwright.explain.evidence import Evidence
 from netwright.explain.exhibits import exhibits_for
 from netwright.explain.exhibits.exhibit import Exhibit
+from netwright.explain.figures import inner
 from netwright.explain.findings import ALL_IS_WELL, Diagnosis, Finding
 from netwright.explain.models import fitted, lead
 from netwright.explain.pages import Page, render
-from netwright.explain.trials import put_to_test
 
 MOST_COLUMNS = 200
 
@@ -51,8 +53,7 @@ def report(
         A file to write the page to. The result also shows in a notebook, and has `save`.
     """
     model = fitted(estimator, X, y)
-    evidence = Evidence.gather(model, X, y, put_to_test(model, X, y))
-    page = compose(evidence, diagnosis_from(evidence), type(model).__name__)
+    page, _ = compose(Evidence.gather(model, X, y), type(model).__name__)
     if path is not None:
         page.save(path)
     return page
@@ -60,13 +61,15 @@ def report(
 
 def compose(
     evidence: Evidence,
-    diagnosis: Diagnosis,
     title: str,
     *,
     phrase: Callable[[Finding], str] = attrgetter("code"),
     transcript: Sequence[str] = (),
-) -> Page:
-    """The page. `phrase` words a finding's changes; `transcript` is what a command printed."""
+) -> tuple[Page, Diagnosis]:
+    """The page and its findings, whose changes `phrase` words. A command adds what it printed."""
+    # What does not need the probe is drawn while that compiles.
+    exhibits = _drawn(chain(_curves(evidence), exhibits_for(evidence), _inside(evidence)))
+    diagnosis = diagnosis_from(evidence)
     model, trial, first = evidence.model, evidence.trial, lead(evidence.model)
     standing = _STANDINGS[trial.standing].format(trial.extent)
     if trial.model is not model:
@@ -74,7 +77,7 @@ def compose(
             " The score and the pictures are of that fit; the saved model was then fitted on "
             "all rows."
         )
-    return render(
+    page = render(
         "netwright.explain",
         "report.html",
         title=title,
@@ -84,17 +87,24 @@ def compose(
         scores=trial.scores,
         baseline=baseline_of(model),
         standing=standing,
-        exhibits=[*_curves(evidence, diagnosis), *exhibits_for(evidence), *_inside(evidence)],
+        exhibits=exhibits,
         reading=describe_inputs(first),
         columns=getattr(first, "columns_", None),
         most_columns=MOST_COLUMNS,
         transcript="\n".join(transcript),
         settings=_settings(model) | ({} if first is model else _settings(first)),
     )
+    return page, diagnosis
 
 
-def _curves(evidence: Evidence, diagnosis: Diagnosis) -> Iterator[Exhibit]:
-    if diagnosis.history is None:
+def _drawn(exhibits: Iterable[Exhibit]) -> list[tuple[Exhibit, str | None]]:
+    return [
+        (exhibit, as_address(exhibit.figure) if exhibit.figure else None) for exhibit in exhibits
+    ]
+
+
+def _curves(evidence: Evidence) -> Iterator[Exhibit]:
+    if not hasattr(first := lead(evidence.model), "history_"):
         return
     caption = "Each epoch's mistakes, as they were met."
     if evidence.has_network:
@@ -102,7 +112,11 @@ def _curves(evidence: Evidence, diagnosis: Diagnosis) -> Iterator[Exhibit]:
             "Training loss that falls while validation loss rises means learning by heart. "
             "The training loss is a mean over the epoch, with any dropout and noise at work."
         )
-    yield Exhibit("Learning curves", caption, diagnosis.figure())
+    yield Exhibit(
+        "Learning curves",
+        caption,
+        inner.curves(first.history_, getattr(first, "best_epoch_", None)),
+    )
 
 
 def _inside(evidence: Evidence) -> Iterator[Exhibit]:

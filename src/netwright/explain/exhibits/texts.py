@@ -36,5 +36,6 @@ def of_decoder(seen: Evidence) -> Iterator[Exhibit]:
     for place, row in enumerate(rows[:N_ALIGNED]):
         alignment = model.align(X[row])
         if max(len(alignment.tokens), len(getattr(alignment, "source_tokens", ()))) <= MOST_TOKENS:
-            caption = f"It wrote “{excerpt(alignment.text)}”, where “{excerpt(y[row])}” was wanted."
+            caption = f"It wrote “{excerpt(alignment.text)}”"
+            caption += ", rightly." if alignment.text == y[row] else f", for “{excerpt(y[row])}”."
             yield Exhibit("" if place else "Where it looks", caption, alignment.figure())

@@ -77,7 +77,8 @@ def vanishing(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
 
 def dead_units(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
     settings, shares = seen.course.settings, seen.flow.layers["dead"].fillna(0)
-    is_pruned = "l2" in settings or "weight_decay" in settings  # they silence the units not needed
+    # Shrinking the weights silences the units that are not needed, and so does heavy dropout.
+    is_pruned = "l2" in settings or "weight_decay" in settings or settings.get("dropout", 0) > HALF
     least = HALF if seen.trouble else MOST
     is_harmless = not seen.trouble and (is_pruned or _has_learned(seen))
     if shares.max() < least or is_harmless or "vanishing_gradients" in found:

@@ -7,7 +7,7 @@ from netwright.explain.findings import Finding
 HIGH_PACE, LOW_PACE = 10, 1 / 15  # times the usual rate
 BUMPY, OVERSHOOT = 0.003, 2
 # The fall over the last quarter. A rate that winds down brings one even to a run that is done.
-STEEP, STEEP_IF_WINDING_DOWN, STEEP_IF_STRUGGLING = 0.05, 0.08, 0.01
+STEEP, STEEP_IF_WINDING_DOWN, STEEP_IF_STRUGGLING = 0.06, 0.1, 0.02
 LEAST_NORM_BATCH, LEAST_PATIENCE, LEAST_EPOCHS = 8, 5, 30
 
 
