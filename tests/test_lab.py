@@ -30,7 +30,7 @@ REDUCED = {
     "tying": {"strengths": (0, 0.001, 1)},
     "augmentation": {"n_epochs": 15},
     "bptt": {"n_steps": 5},
-    "truncation": {"lags": (3, 15)},
+    "truncation": {"lags": (3, 19), "n_epochs": 10},
     "bias-variance": {"widths": (1, 6, 48), "n_fits": 4},
     "noise": {"sizes": (0.6,)},
     "memory": {"lags": (2, 60), "n_epochs": 9},

@@ -41,6 +41,7 @@ def lab(
         raise ValueError(f"There is no experiment {name!r}. There are:\n{listed}")
     check_value("random_state", random_state, SEED)
 
+    from netwright.lab.experiment import find
     from netwright.lab.site import INDEX, Site
     from netwright.training import enable_compile_cache
 
@@ -51,7 +52,7 @@ def lab(
         for number, each in enumerate(names, 1):
             note(f"Running {each} ({number} of {len(names)})")
             outcomes.append(site.run(each, random_state))
-            _say_outcome(each, outcomes[-1])
+            _say_outcome(f"{each}: {find(each).title}", outcomes[-1])
 
     holds = [claim.holds for outcome in outcomes for claim in outcome.claims]
     heading(f"{sum(holds)} of {len(holds)} claims hold. Open {site.path(name or INDEX)}")
@@ -60,8 +61,8 @@ def lab(
         sys.exit(1)
 
 
-def _say_outcome(name: str, outcome: "Outcome") -> None:
-    say(name)
+def _say_outcome(title: str, outcome: "Outcome") -> None:
+    say(title)
     if outcome.error:
         say(f"  CRASHED: {outcome.error}")
     for claim in outcome.claims:

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import jax
 import numpy as np
 import optax
+import pandas as pd
 from jaxtyping import Array
 from numpy.typing import ArrayLike, NDArray
 
@@ -51,6 +53,25 @@ def ridge(X: Floats, y: Floats, l2: float) -> Floats:
 def distance(found: ArrayLike, expected: ArrayLike) -> float:
     """How far `found` lies from `expected`, as a share of the length of `expected`."""
     return float(np.linalg.norm(np.subtract(found, expected)) / np.linalg.norm(expected))
+
+
+def ridge_gaps(w: Floats, X: Floats, y: Floats, l2: float) -> dict[str, float]:
+    """How far `w` lies from the weights under this penalty, and from those under none."""
+    return {
+        "matching λ": l2,
+        "gap from ridge": distance(w, ridge(X, y, l2)),
+        "gap from no penalty": distance(w, ridge(X, y, 0)),
+    }
+
+
+def power(values: pd.Series) -> float:
+    """The `p` with which `values` follow `index ** p` most nearly."""
+    return np.polyfit(np.log(values.index), np.log(values), 1)[0]
+
+
+def parameters(network: Any) -> Floats:
+    """All of a network's numbers, in one vector."""
+    return np.concatenate([np.ravel(array) for array in jax.tree.leaves(network)])
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from netwright.lab.experiment import Experiment, Results
 from netwright.lab.tools import (
     Floats,
     linear_model,
+    power,
 )
 
 
@@ -44,7 +45,7 @@ def measure(seed: int = 0, n_members: int = 16) -> Results:
 
 
 def judge(variances: pd.DataFrame) -> list[Claim]:
-    slope = np.polyfit(np.log(variances.index), np.log(variances["independent"]), 1)[0]
+    slope = power(variances["independent"])
     one, all_ = variances.iloc[0], variances.iloc[-1]
     return [
         Claim(

@@ -15,6 +15,7 @@ from netwright.explain.drawing import panels
 from netwright.lab import datasets, plots
 from netwright.lab.claims import Check, Claim
 from netwright.lab.experiment import Experiment, Results
+from netwright.lab.tools import power
 from netwright.training import Batch, TrainingOptions, train
 
 
@@ -63,7 +64,7 @@ def measure(seed: int = 0, m: int = 8, n_epochs: int = 60) -> Results:
 
 
 def judge(runs: pd.DataFrame, noise: pd.DataFrame) -> list[Claim]:
-    slope = np.polyfit(np.log(noise.index), np.log(noise["spread"]), 1)[0]
+    slope = power(noise["spread"])
     quiet, noisy, dropout = (run for _, run in runs.iterrows())
     change = noisy - quiet
     return [
@@ -113,7 +114,10 @@ EXPERIMENT = Experiment(
         r"\hat{x} = \dfrac{x - \mu_B}{\sigma_B} \qquad \mathrm{Var}(\mu_B) = \dfrac{\sigma^2}{m}",
     ],
     caption="Left: the value 1, among companions drawn from a standard normal.",
-    tables={"noise": "The noise that the batch adds.", "runs": "The test labels are all right."},
+    tables={
+        "noise": "The noise that the batch adds.",
+        "runs": "The share of wrong labels that each network repeats, and its test accuracy.",
+    },
     exercise="Try m = 32 and m = 2, and add a run with no norm.",
     measure=measure,
     judge=judge,

@@ -108,12 +108,12 @@ def judge(growth: pd.DataFrame, by_rate: pd.DataFrame, by_scale: pd.DataFrame) -
         Claim(
             "It forgives poor starting weights.",
             Check(
-                "Least accuracy at scales from 0.1 to 3, with batch norm",
-                by_scale.loc[:3, "batch norm"].min(),
-                at_least=0.7,
+                "Least accuracy at any scale, with batch norm",
+                by_scale["batch norm"].min(),
+                at_least=0.5,
             ),
             Check(
-                "Best without, at any scale but 1", by_scale["no norm"].drop(1).max(), at_most=0.5
+                "Best without, at any scale but 1", by_scale["no norm"].drop(1).max(), at_most=0.25
             ),
         ),
     ]

@@ -12,6 +12,7 @@ from netwright.lab.claims import Check, Claim
 from netwright.lab.experiment import Experiment, Results
 from netwright.lab.tools import (
     linear_model,
+    power,
     ridge,
 )
 
@@ -46,7 +47,7 @@ def measure(seed: int = 0, sizes: Sequence[int] = (1, 16, 512), n_epochs: int = 
 
 
 def judge(noise: pd.DataFrame, ends: pd.DataFrame) -> list[Claim]:
-    slope = np.polyfit(np.log(noise.index), np.log(noise["measured"]), 1)[0]
+    slope = power(noise["measured"])
     single, mini, full = ends.to_dict("records")
     lead, floor = (
         mini["after one epoch"] / full["after one epoch"],

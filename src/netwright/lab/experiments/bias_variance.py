@@ -45,7 +45,7 @@ def measure(
 
 
 def judge(parts: pd.DataFrame) -> list[Claim]:
-    change = parts.iloc[-1] / parts.iloc[0]
+    over_middle = parts / parts.iloc[len(parts) // 2]
     sums = parts[["bias2", "variance", "noise"]].sum(axis=1)
     ends_over_best = parts["error"].iloc[[0, -1]].min() / parts["error"].min()
     return [
@@ -58,9 +58,17 @@ def judge(parts: pd.DataFrame) -> list[Claim]:
             ),
         ),
         Claim(
-            "Capacity lowers bias and raises variance.",
-            Check("The widest network's bias², over the narrowest's", change["bias2"], at_most=0.5),
-            Check("The same for variance", change["variance"], at_least=2),
+            "Too little capacity shows as bias, and too much as variance.",
+            Check(
+                "The narrowest network's bias², over the middle one's",
+                over_middle["bias2"].iloc[0],
+                at_least=2,
+            ),
+            Check(
+                "The widest one's variance, over the middle one's",
+                over_middle["variance"].iloc[-1],
+                at_least=1.5,
+            ),
         ),
         Claim(
             "So the least error lies in between.",

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import jax
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -16,6 +15,7 @@ from netwright.lab.claims import Check, Claim
 from netwright.lab.experiment import Experiment, Results
 from netwright.lab.tools import (
     Floats,
+    parameters,
 )
 
 
@@ -42,7 +42,7 @@ def measure(seed: int = 0, turns: float = 3, n_epochs: int = 100) -> Results:
             for rate in (0.003, 0.01, 0.03)  # each shape gets the rate that suits it
         ]
         best = models[name] = max(tried, key=lambda model: model.score(X, y))
-        size = sum(array.size for array in jax.tree.leaves(best.network_))
+        size = len(parameters(best.network_))
         rows[name] = {
             "parameters": size,
             "rate": best.learning_rate,

@@ -51,7 +51,7 @@ def judge(accuracy: pd.DataFrame, agreement: float) -> list[Claim]:
     without, one, mean, whole = accuracy["test accuracy"]
     return [
         Claim(
-            "The thinned networks are an ensemble: together they beat any typical one.",
+            "The thinned networks are an ensemble: together they beat a typical one.",
             Check("Their mean's gain in accuracy over one", mean - one, at_least=0.05),
         ),
         Claim(

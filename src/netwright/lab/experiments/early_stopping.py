@@ -12,9 +12,9 @@ from netwright.lab.claims import Check, Claim
 from netwright.lab.experiment import Experiment, Results
 from netwright.lab.tools import (
     Floats,
-    distance,
     linear_model,
     ridge,
+    ridge_gaps,
     weights_of,
 )
 
@@ -28,11 +28,7 @@ def measure(seed: int = 0, stops: Sequence[int] = (3, 10, 30, 100), rate: float 
         w = weights_of(model.set_params(max_epochs=n_steps).fit(X, y))
         l2 = 1 / (rate * n_steps)
         pairs.append((ridge(X, y, l2), w))
-        rows[n_steps] = {
-            "matching λ": l2,
-            "gap from ridge": distance(w, ridge(X, y, l2)),
-            "gap from no penalty": distance(w, ridge(X, y, 0)),
-        }
+        rows[n_steps] = ridge_gaps(w, X, y, l2)
 
     validation = {"X_val": X_new[:200], "y_val": y_new[:200]}
     history = model.set_params(max_epochs=1000).fit(X, y, **validation).history_
@@ -97,7 +93,7 @@ EXPERIMENT = Experiment(
     caption="An epoch is one step here. On the right, equal weights would lie on the line.",
     tables={
         "gaps": "The relative gap from two sets of weights found by algebra.",
-        "errors": "On rows that chose nothing.",
+        "errors": "On rows that were neither trained nor validated on.",
     },
     exercise="Halve the rate. What happens to the best epoch?",
     measure=measure,

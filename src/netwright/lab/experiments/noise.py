@@ -9,7 +9,7 @@ from netwright.explain.drawing import COLOURS, panels
 from netwright.lab import datasets
 from netwright.lab.claims import Check, Claim
 from netwright.lab.experiment import Experiment, Results
-from netwright.lab.tools import Floats, distance, linear_model, ridge, weights_of
+from netwright.lab.tools import Floats, linear_model, ridge, ridge_gaps, weights_of
 
 
 def measure(seed: int = 0, sizes: Sequence[float] = (0.1, 0.3, 0.6)) -> Results:
@@ -22,11 +22,7 @@ def measure(seed: int = 0, sizes: Sequence[float] = (0.1, 0.3, 0.6)) -> Results:
     for size in sizes:
         w, l2 = weights_of(model.set_params(input_noise=size).fit(X, y)), 2 * size**2
         weights[size] = (ridge(X, y, l2), w)
-        rows[size] = {
-            "matching λ": l2,
-            "gap from ridge": distance(w, ridge(X, y, l2)),
-            "gap from no penalty": distance(w, ridge(X, y, 0)),
-        }
+        rows[size] = ridge_gaps(w, X, y, l2)
     return {"gaps": pd.DataFrame(rows).T.rename_axis("noise s"), "weights": weights}
 
 

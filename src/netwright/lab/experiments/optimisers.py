@@ -89,7 +89,7 @@ def judge(steps: pd.DataFrame, last: pd.DataFrame, paths: dict[str, Floats]) -> 
             ),
         ),
         Claim(
-            "The adaptive rules step as far along as across, whatever the slopes.",
+            "An adaptive rule's first step is as long along as across, whatever the slopes.",
             Check("First step along over across, sgd", slants["sgd"], at_most=0.1),
             *(
                 Check(f"The same, {rule}", slants[rule], 0.99, 1.01)

@@ -72,7 +72,7 @@ def judge(scores: pd.DataFrame) -> list[Claim]:
                 over_plain.loc[kind, "scrambled"],
                 at_least=10,
             ),
-            Check("Over its own on digits", on_scrambled / on_digits, at_least=2),
+            Check("The same, over its own error on digits", on_scrambled / on_digits, at_least=2),
         )
 
     return [

@@ -17,6 +17,7 @@ from netwright.lab.claims import Check, Claim
 from netwright.lab.experiment import Experiment, Results
 from netwright.lab.tools import (
     Floats,
+    parameters,
 )
 from netwright.training import Batch, TrainingOptions, train
 
@@ -48,7 +49,7 @@ def measure(seed: int = 0, n_units: int = 8) -> Results:
     }.items():
         layers = train((first, nn.Dense.random(n_units, 2, rng=rng)), loss, data, options).network
         accuracy[name] = np.mean((np.argmax(jax.jit(logits)(layers, x), 1) == y).reshape(36, 50), 1)
-        size = sum(array.size for array in jax.tree.leaves(layers))
+        size = len(parameters(layers))
         rows[name] = {
             "parameters": size,
             "places seen": accuracy[name][:16].mean(),

@@ -27,12 +27,12 @@ def product(rng: np.random.Generator, n: int, lag: int, n_steps: int) -> tuple[F
 
 
 def measure(
-    seed: int = 0, truncate: int = 4, lags: Sequence[int] = (1, 3, 7, 15), n_epochs: int = 10
+    seed: int = 0, truncate: int = 4, lags: Sequence[int] = (1, 3, 7, 15, 27), n_epochs: int = 20
 ) -> Results:
     rng = np.random.default_rng(seed)
     accuracy = pd.DataFrame(index=pd.Index(lags, name="lag"))
     for lag in lags:
-        train, test = product(rng, 1600, lag, 16), product(rng, 500, lag, 16)
+        train, test = product(rng, 1600, lag, 28), product(rng, 500, lag, 28)
         for name, chunk in {"whole": None, "truncated": truncate}.items():
             model = SequenceClassifier(
                 preset="plain",

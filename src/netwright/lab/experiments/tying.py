@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import jax
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -18,6 +17,7 @@ from netwright.lab.experiment import Experiment, Results
 from netwright.lab.tools import (
     Floats,
     distance,
+    parameters,
 )
 
 
@@ -41,9 +41,6 @@ def measure(
             **options,
         )
 
-    def parameters(model: MLPClassifier) -> Floats:
-        return np.concatenate([np.ravel(array) for array in jax.tree.leaves(model.network_)])
-
     X, y, X_other, y_other = datasets.digits(seed, 1000)
     A = new(max_epochs=20).fit(X, y)
     few = np.concatenate([np.flatnonzero(y_other == digit)[: n_rows // 10] for digit in range(10)])
@@ -56,7 +53,7 @@ def measure(
         )
         rows[strength] = {
             "test accuracy": B.score(*test),
-            "distance from A": distance(parameters(B), parameters(A)),
+            "distance from A": distance(parameters(B.network_), parameters(A.network_)),
         }
     return {
         "scores": pd.DataFrame(rows).T.rename_axis("strength λ"),
