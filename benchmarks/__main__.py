@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks import (
+    commands,
     ensembles,
     equal_work,
     explaining,
@@ -34,6 +35,7 @@ JOBS = {
     "codes": representations.run_codes,
     "ensembles": ensembles.run,
     "phases": phases.run,
+    "commands": commands.run,
     "faults": explaining.run_faults,
     "reports": explaining.run_reports,
     "equal-work-mlp": equal_work.run_mlps,

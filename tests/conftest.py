@@ -80,8 +80,9 @@ def ctrl_c():
 
 
 @pytest.fixture
-def compiles():
+def compiles(monkeypatch):
     """A context manager that lists the programs compiled within it."""
+    monkeypatch.setattr("netwright.training.compiling.MOST_PROGRAMS", 10**6)
 
     @contextmanager
     def record():

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from docs import reference
+
 ROOT = Path(__file__).parents[1]
 EXAMPLES = [
     pytest.param(code, id=page.name)
@@ -16,3 +18,9 @@ def test_example_runs_and_shows_or_checks_a_result(code, tmp_path, monkeypatch, 
     monkeypatch.chdir(tmp_path)
     exec(code, {})
     assert capsys.readouterr().out or "assert" in code
+
+
+@pytest.mark.parametrize("file", reference.PAGES)
+def test_the_reference_is_what_the_source_gives(file):
+    """Run `python docs/reference.py` to bring it up to date."""
+    assert (ROOT / "docs" / file).read_text(encoding="utf-8") == "\n".join(reference.PAGES[file]())

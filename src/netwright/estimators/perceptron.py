@@ -30,6 +30,7 @@ from netwright.linalg import Floats
 from netwright.nn import ACTIVATIONS
 from netwright.options import ColumnOptions
 from netwright.options.checks import COUNT, POSITIVE, check_choice, check_value
+from netwright.training.compiling import compiled, round_up
 from netwright.training.seeds import own_seed
 
 MOST_TRACE_VALUES = 10**6
@@ -153,10 +154,14 @@ class Perceptron(ColumnOptions, TakesTables, ClassifierMixin, Model):
         rng = np.random.default_rng(own_seed(self.random_state))
         rule = self.learning_rate, self.activation, self._has_slope
         room, epochs, steps = max(1, MOST_TRACE_VALUES // (w.size + 3 * len(w))), [], []
+        spare = (0, round_up(len(x)) - len(x)), (0, 0)  # rows of zeros change no weight
         for epoch in range(self.max_epochs):
             order = rng.permutation(len(x)) if self.shuffle else np.arange(len(x))
             with jax.enable_x64():
-                after, net, y, changes = jax.device_get(_epoch(w, x[order], t[order], *rule))
+                after, *met = jax.device_get(
+                    _epoch(w, *(np.pad(a[order], spare) for a in (x, t)), *rule)
+                )
+            net, y, changes = (values[: len(x)] for values in met)
             if not np.isfinite(after).all():
                 raise DivergenceError("Training diverged. Lower learning_rate, or scale X.")
             is_wrong = (net >= 0) != t[order] if len(w) == 1 else t[order, net.argmax(1)] == 0
@@ -197,7 +202,7 @@ def _net_input(x: Any, w: Any) -> Any:
     return net * (abs(net) > ROUNDING * (abs(x) @ abs(w).T + abs(w).max()))
 
 
-@partial(jax.jit, static_argnums=(4, 5))
+@partial(compiled, static_argnums=(4, 5))
 def _epoch(w: Array, xs: Array, ts: Array, lr: float, activation: str, has_slope: bool) -> Any:
     """The weights after all examples; and each one's net input, output, and factor on `x`."""
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -59,10 +59,10 @@ def search(
     found: list[list[Found]] = [[] for _ in limits]
     for rows, padded, size in _alike(inputs, block_size):
         n_steps = _power_of_two(limits[rows].max() + 1, FEWEST_STEPS)
-        program = _program(jax.tree.structure(members[0]), how.beam_size, n_steps)
 
-        def run(block: PyTree, n_real: int, program: Any = program) -> list[NDArray[Any]]:
-            beams = program(tuple(members), *block, np.float32(how.length_penalty), how.may_write)
+        def run(block: PyTree, n_real: int, n_steps: int = n_steps) -> list[NDArray[Any]]:
+            rates = np.float32(how.length_penalty), how.may_write
+            beams = _beams(tuple(members), *block, *rates, how.beam_size, n_steps)
             return [np.asarray(part)[:n_real] for part in beams]
 
         blocks = in_blocks(run, (padded, limits[rows]), size)
@@ -99,19 +99,13 @@ def _power_of_two(size: Any, least: int) -> int:
     return max(least, 1 << (int(size) - 1).bit_length())
 
 
-@lru_cache(maxsize=32)
-def _program(structure: Any, beam_size: int, n_steps: int) -> Any:
-    """Cached by `structure` only so that old architectures' programs are let go."""
-    return compiled(partial(_search, beam_size=beam_size, n_steps=n_steps), threaded=False)
-
-
-def _search(
+@partial(compiled, threaded=False, static_argnums=(5, 6))
+def _beams(
     members: Members,
     inputs: PyTree,
     limits: Array,
     length_penalty: Array,
     may_write: Array,
-    *,
     beam_size: int,
     n_steps: int,
 ) -> Beams:

@@ -24,7 +24,9 @@ AUDIBLE = 0.01  # of the gradient at the last step; less is lost among that of t
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GradientFlow(Plotted):
-    """Measured on the first member. The frames about cells are empty if it has none.
+    """A network's gradient by layer and by lag, with its units and gates.
+
+    It is measured on the first member. The frames about cells are empty if that has none.
 
     Attributes
     ----------

@@ -13,6 +13,7 @@ from netwright.linalg import Floats, eigendecomposition
 from netwright.nn.cells import State
 from netwright.nn.recurrence import retrace
 from netwright.nn.watching import Unrolling
+from netwright.training.compiling import compiled
 
 
 class LagGradients(NamedTuple):
@@ -72,7 +73,7 @@ def compounded(growth: Floats) -> Floats:
         return growth.cumprod(0)
 
 
-@jax.jit
+@compiled
 def _jacobian_rows(cell: nn.Cell, steps: Array) -> tuple[Array, Array]:
     """Each unit of the last `h` passes its own error back, through a copy of the sequence."""
     size = cell.hidden_size

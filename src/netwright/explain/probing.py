@@ -1,7 +1,7 @@
 """A few batches through a trained network, with its gradients and its units watched."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from netwright.nn.anatomy import Arrays
 from netwright.nn.recurrence import retrace
 from netwright.nn.watching import Units, Unrolling, watching
 from netwright.training import Batch
+from netwright.training.compiling import compiled
 from netwright.training.feed import Feed
 from netwright.training.sources import Source
 from netwright.training.step import Loss, weigh
@@ -30,8 +31,6 @@ SILENT = 1e-3
 
 _LOWEST = {"sigmoid": 0, "tanh": -1}
 _RECTIFIERS = ("relu", "silu", "gelu")
-# The program runs a few times only, so it is quicker unoptimised.
-_HASTY = {"xla_backend_optimization_level": 0}
 
 
 class UnitCounts(NamedTuple):
@@ -73,7 +72,7 @@ def probe(model: NetworkEstimator, X: Any, y: Any) -> list[Reading]:
     readings = []
     for data, row_weights in islice(_batches(source, size), N_BATCHES):
         batch = Batch(data, row_weights > 0, None, carry)
-        reading, carry = _program(task.loss, skeleton)(arrays, weights, batch, row_weights)
+        reading, carry = _read(task.loss, skeleton, arrays, weights, batch, row_weights)
         readings.append(reading)
     return jax.device_get(readings)
 
@@ -86,11 +85,7 @@ def _batches(source: Source, size: int) -> Iterator[tuple[PyTree, Any]]:
         yield jax.tree.map(lambda steps: steps[0].copy(), (chunk.data, chunk.weights))
 
 
-@lru_cache(maxsize=8)
-def _program(loss: Loss, skeleton: nn.Skeleton) -> Callable[..., tuple[Reading, PyTree]]:
-    return jax.jit(partial(_read, loss, skeleton), compiler_options=_HASTY)
-
-
+@partial(compiled, hasty=True, static_argnums=(0, 1))
 def _read(
     loss: Loss,
     skeleton: nn.Skeleton,

@@ -1,14 +1,19 @@
 """How programs are compiled, and how to need fewer of them."""
 
 import os
+import weakref
 from collections.abc import Callable
 from functools import wraps
+from operator import call
 from typing import Any
 
 import jax
 from platformdirs import user_cache_path
 
 CACHE_BYTES = 256 * 2**20
+MOST_PROGRAMS = 128  # JAX would keep thousands, at several megabytes each
+
+_holders: list[weakref.ref[Any]] = []  # for each program, the jitted function that holds it
 
 
 def on_cpu() -> bool:
@@ -17,29 +22,41 @@ def on_cpu() -> bool:
 
 
 def compiled(
-    function: Callable[..., Any], *, threaded: bool = True, **more: Any
+    function: Callable[..., Any], *, threaded: bool = True, hasty: bool = False, **more: Any
 ) -> Callable[..., Any]:
     """`jax.jit`, letting a CPU use its widest vectors; XLA stops at 256 bits unless told.
 
-    Unless `threaded`, a program keeps to one core, which is quicker when the others are busy.
+    Unless `threaded`, a program keeps to one core, which is quicker when the others are busy. A
+    `hasty` one is not optimised, which is quicker if it runs a few times only.
     """
-    options = {"xla_cpu_prefer_vector_width": 512, "xla_cpu_multi_thread_eigen": threaded}
-    for_cpu = jax.jit(function, compiler_options=options, **more)
-    for_accelerator = jax.jit(_in_full_precision(function), **more)
-    # Chosen at each call: asking at import would start JAX before it could join other hosts.
-    return lambda *arguments: (for_cpu if on_cpu() else for_accelerator)(*arguments)
-
-
-def _in_full_precision(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Unless told, an accelerator rounds what it multiplies to three digits or fewer."""
 
     @wraps(function)
-    def exact(*arguments: Any) -> Any:
+    def traced(*arguments: Any) -> Any:
+        _holders[:] = [*filter(call, _holders), weakref.ref(jitted[on_cpu()])]
+        # Unless told, an accelerator rounds what it multiplies to three digits or fewer.
         chosen = jax.config.jax_default_matmul_precision  # type: ignore[attr-defined]
-        with jax.default_matmul_precision(chosen or "highest"):
+        with jax.default_matmul_precision(chosen if on_cpu() else chosen or "highest"):
             return function(*arguments)
 
-    return exact
+    def run(*arguments: Any) -> Any:
+        if len(_holders) > MOST_PROGRAMS:
+            _let_go()
+        return jitted[on_cpu()](*arguments)  # asking at import would start JAX too soon
+
+    options = {"xla_cpu_prefer_vector_width": 512, "xla_cpu_multi_thread_eigen": threaded}
+    options |= {"xla_backend_optimization_level": 0} if hasty else {}
+    jitted = {
+        True: jax.jit(traced, compiler_options=options, **more),
+        False: jax.jit(traced, **more),
+    }
+    return run
+
+
+def _let_go() -> None:
+    """Drop every program. Those still in use are compiled again."""
+    holders, _holders[:] = {ref() for ref in _holders}, []
+    for holder in filter(None, holders):
+        holder.clear_cache()
 
 
 def round_up(size: int) -> int:

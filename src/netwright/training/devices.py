@@ -109,7 +109,9 @@ class Devices:
             return compiled(function, threaded=self.has_idle_cores)
         mesh = self._mesh()
         split = jax.shard_map(function, mesh=mesh, in_specs=takes, out_specs=gives, check_vma=False)
-        results = {"out_shardings": self._sharding(WHOLE)} if self.n_hosts > 1 else {}
+        results: dict[str, Any] = (
+            {"out_shardings": self._sharding(WHOLE)} if self.n_hosts > 1 else {}
+        )
         program = compiled(split, threaded=self.has_idle_cores, **results)
 
         def run(*arguments: Any) -> Any:

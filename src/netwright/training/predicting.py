@@ -1,7 +1,6 @@
 """Trained networks' outputs for any number of examples, from two compiled programs at most."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 import jax
@@ -27,12 +26,10 @@ def mean_outputs(
     largest_block: int = LARGE_BLOCK,
 ) -> NDArray[Any]:
     """The mean over `networks` of their decoded outputs. Their leaves must all be arrays."""
-    program = _program(jax.tree.structure(networks[0]))
 
     def run(block: PyTree, n_real: int) -> NDArray[Any]:
-        return decode(np.stack([program(network, block) for network in networks])[:, :n_real]).mean(
-            0
-        )
+        outputs = np.stack([_outputs(network, block) for network in networks])
+        return decode(outputs[:, :n_real]).mean(0)
 
     return np.concatenate(in_blocks(run, inputs, largest_block))
 
@@ -53,14 +50,9 @@ def in_blocks(
     return side_by_side(run, range(0, n_examples, size))
 
 
-@lru_cache(maxsize=32)
-def _program(structure: Any) -> Callable[..., Array]:
-    """Cached by `structure` only so that old architectures' programs are let go."""
-
-    def outputs(network: Any, inputs: PyTree) -> Array:
-        return network(inputs)
-
-    return compiled(outputs)
+@compiled
+def _outputs(network: Any, inputs: PyTree) -> Array:
+    return network(inputs)
 
 
 def _padded(block: Any, size: int) -> NDArray[Any]:
