@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from netwright import ImageClassifier, MLPRegressor, SequenceRegressor
 from netwright.data import mapped, pixels, scaling
+from netwright.estimators import sequences
 from netwright.training import feed
 
 QUICK = {"n_members": 1, "max_epochs": 1, "batch_size": 64, "random_state": 0}
@@ -20,6 +21,7 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(feed, "CHUNK_BYTES", 2**17)
     monkeypatch.setattr(scaling, "_SAMPLE_CELLS", 1)
     monkeypatch.setattr(pixels, "SAMPLE_IMAGES", 100)
+    monkeypatch.setattr(sequences, "BLOCK_STEPS", 2**10)
 
 
 def on_disk(array, folder):
@@ -33,9 +35,10 @@ def on_disk(array, folder):
         (MLPRegressor(**TABLE), (20_000, 200), True),
         (MLPRegressor(**TABLE, preset="plain", categorical=[0]), (20_000, 200), True),
         (SequenceRegressor(**QUICK, hidden_size=4, preset="plain"), (10_000, 8, 50), True),
+        (SequenceRegressor(**QUICK, hidden_size=4), (10_000, 8, 50), True),
         (ImageClassifier(**QUICK, channels=(4,), augment=False), (5000, 16, 16, 3), False),
     ],
-    ids=["table", "categories", "sequences", "images"],
+    ids=["table", "categories", "sequences", "scaled sequences", "images"],
 )
 def test_no_step_copies_the_array(model, shape, has_gaps, tmp_path):
     rng = np.random.default_rng(0)
@@ -53,7 +56,8 @@ def test_no_step_copies_the_array(model, shape, has_gaps, tmp_path):
     finally:
         tracemalloc.stop()
     assert peak < X.nbytes / 4
-    assert_allclose(model._predict_decoded(X)[:50], expected, atol=1e-5)
+    is_sampled = isinstance(model, SequenceRegressor) and model.preset == "tuned"
+    assert_allclose(model._predict_decoded(X)[:50], expected, atol=0.1 if is_sampled else 1e-5)
 
 
 def test_a_fault_is_named_by_its_place_in_the_array(tmp_path):

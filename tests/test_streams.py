@@ -24,7 +24,7 @@ from netwright import (
     stream_table,
 )
 from netwright.data import blocks, surveys
-from netwright.training import Examples, spool
+from netwright.training import Examples, pace, spool
 from netwright.training.sources import Pass
 
 QUICK = {"hidden_layer_sizes": 16, "n_members": 2, "max_epochs": 8, "batch_size": 64}
@@ -75,6 +75,7 @@ FILES = {
     "a last row that is no total": lines(*ROWS, "5,,Total"),
     "joined files": lines(*ROWS[:400], "a,b,c", "", *ROWS, "a,b,c", ",,", *ROWS),
     "many empty rows": lines(*ROWS, *[",,"] * 4000),
+    "a fence": f"```csv\n{lines(*ROWS)}```\n",
     "old line ends": lines(*ROWS, end="\r"),
     "a byte order mark": "\ufeff" + lines(*ROWS, end="\r\n"),
     "UTF-16": lines(*ROWS).encode("utf-16"),
@@ -160,7 +161,7 @@ def drifting(n_rows, seed=0):
     """Sorted by its classes, and so by `x`."""
     rng = np.random.default_rng(seed)
     x = np.sort(rng.uniform(0, 3000, n_rows))
-    table = pd.DataFrame({"id": np.arange(n_rows), "x": x, "noise": rng.normal(size=n_rows)})
+    table = pd.DataFrame({"record": np.arange(n_rows), "x": x, "noise": rng.normal(size=n_rows)})
     return table.assign(zone=np.where(x > 2500, "late", "early"), y=(x // 1000).astype(int))
 
 
@@ -172,11 +173,27 @@ def test_a_sorted_file_trains_well_and_has_every_class(name, tmp_path, ample_sam
     stream = stream_table(tmp_path / name, drop=["noise"])
     model = MLPClassifier(**QUICK).fit(stream, "y")
     assert model.classes_.tolist() == [0, 1, 2, 9]
-    assert model.columns_.kind.to_dict() == {"id": "left out", "x": "number", "zone": "category"}
+    assert model.columns_.kind.to_dict() == {
+        "record": "left out",
+        "x": "number",
+        "zone": "category",
+    }
     assert model.encoding_.scaler.centre[0] == pytest.approx(1500, rel=0.1)
     assert model.score(new, new.y) > 0.97
     assert_allclose(model.predict_proba(stream), model.predict_proba(table), atol=1e-5)
     assert_frame_equal(model.evaluate(stream, "y"), model.evaluate(table, table.y), rtol=1e-4)
+
+
+def test_a_stream_resumes_within_an_epoch(tmp_path, ample_sample, monkeypatch, ctrl_c):
+    drifting(5000).to_parquet(tmp_path / "t.parquet")
+    stream, model = stream_table(tmp_path / "t.parquet"), MLPClassifier(**QUICK)
+    expected = model.fit(stream, "y").history_.validation_loss
+
+    record = pace.Pace.record_round
+    monkeypatch.setattr(pace.Pace, "record_round", lambda *given: (record(*given), ctrl_c()))
+    with pytest.warns(UserWarning, match="interrupted"):
+        model.set_params(checkpoint=tmp_path / "run").fit(stream, "y")
+    assert_array_equal(model.fit(stream, "y").history_.validation_loss, expected)
 
 
 def test_validation_rows_and_their_copies_reach_no_member_and_no_scaler(tmp_path, ample_sample):
@@ -220,7 +237,7 @@ def test_what_a_stream_cannot_do_is_refused(model, arguments, message, tmp_path)
 
 def test_rows_without_a_target_are_counted(tmp_path, ample_sample):
     table = drifting(3000).drop(columns="noise")
-    table.assign(y=table.y.mask(table.id < 1200)).to_csv(tmp_path / "t.csv", index=False)
+    table.assign(y=table.y.mask(table.record < 1200)).to_csv(tmp_path / "t.csv", index=False)
     with pytest.warns(ReadingWarning, match="1,200 rows for lack of a target"):
         model = MLPRegressor(**QUICK).fit(stream_table(tmp_path / "t.csv"), "y")
     low, high = model.predict_interval(table[1200:]).T
@@ -234,12 +251,12 @@ def test_the_commands_stream_a_large_file_by_themselves(
     monkeypatch.setattr(blocks, "LARGE_BYTES", 10_000)
     drifting(5000).to_csv("t.csv", index=False, sep=";", decimal=",")
     fit = "fit table t.csv --target y --hidden-layer-sizes 16 --n-members 2 --batch-size 64"
-    said = run(f"{fit} --max-epochs 8 --drop noise -o m.nw")
+    said = run(f"{fit} --max-epochs 8 --drop noise --report -o m.nw")
     assert "Streaming 5,000 rows" in said
     assert "rows that the model never saw" in said
-    assert "fitted on 4,8" in said or "fitted on 4,79" in said
+    assert (tmp_path / "m.html").exists()
     assert load("m.nw").reading_.spellings["x"].decimal == ","
-    assert "cannot go with" in refusal(f"{fit} --stream --time id")
+    assert "cannot go with" in refusal(f"{fit} --stream --time record")
 
     streamed, whole = (
         json.loads(run(f"evaluate m.nw t.csv --json {option}")) for option in ("", "--no-stream")
@@ -248,9 +265,9 @@ def test_the_commands_stream_a_large_file_by_themselves(
     assert streamed["model"] == pytest.approx(whole["model"], rel=1e-4)
     assert streamed["model"]["accuracy"] > 0.97
 
-    run("predict m.nw t.csv --keep id --no-stream -o whole.csv")
-    (tmp_path / "piped.csv").write_text(run("predict m.nw t.csv --keep id"))
+    run("predict m.nw t.csv --keep record --no-stream -o whole.csv")
+    (tmp_path / "piped.csv").write_text(run("predict m.nw t.csv --keep record"))
     for name in ("p.csv.gz", "p.parquet", "p.json", "p.jsonl"):
-        run(f"predict m.nw t.csv --keep id -o {name}")
+        run(f"predict m.nw t.csv --keep record -o {name}")
         assert_frame_equal(read_table(name), read_table("whole.csv"), atol=1e-5)
     assert_frame_equal(read_table("piped.csv"), read_table("whole.csv"), atol=1e-5)

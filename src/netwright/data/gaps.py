@@ -44,7 +44,7 @@ class Gaps:
             )
 
 
-def report_likely_codes(table: pd.DataFrame) -> None:
+def report_likely_codes(table: pd.DataFrame, *, is_sample: bool) -> None:
     """Point out the numbers that seem to stand for a gap."""
     found: dict[str, dict[str, int]] = defaultdict(dict)
     for name, column in table.items():
@@ -52,7 +52,7 @@ def report_likely_codes(table: pd.DataFrame) -> None:
             found[f"{code:.15g}"][name] = int((column == code).sum())
     for text, counts in found.items():
         report(
-            f"{text} is in {counted(sum(counts.values()), 'cell')} of "
+            f"{text} is in {'at least ' * is_sample}{counted(sum(counts.values()), 'cell')} of "
             f"{listed(map(repr, counts), most=4)}, apart from the other values. If it stands for "
             f"a gap, say --missing {text} (in Python, missing=[{text}])."
         )

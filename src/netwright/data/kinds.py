@@ -103,12 +103,14 @@ def _words(name: str) -> set[str]:
 
 
 def _number(column: Number, values: pd.Series, spot_row_numbers: bool) -> Number | LeftOut:
-    if spot_row_numbers and _numbers_the_rows(column.name, column.numbers(values)[:, 0]):
+    if spot_row_numbers and _numbers_the_rows(
+        column.name, column.numbers(values)[:, 0], values.index
+    ):
         return LeftOut(column.name, _IDENTIFIER)
     return column
 
 
-def _numbers_the_rows(name: str, numbers: np.ndarray) -> bool:
+def _numbers_the_rows(name: str, numbers: np.ndarray, index: pd.Index) -> bool:
     """Distinct whole numbers named as an id, or that count up under a name that suits one.
 
     The values alone cannot tell: a dose or a year may count up too.
@@ -118,6 +120,8 @@ def _numbers_the_rows(name: str, numbers: np.ndarray) -> bool:
     if len(numbers) < LEAST_ROWS_TO_JUDGE or not (may_count or words & _ID_WORDS):
         return False
     counts_up = np.ptp(numbers) < 2 * len(numbers)  # a split of the table leaves holes in the count
+    if index.dtype.kind == "i":  # a small sample of it leaves more, but keeps the rows' places
+        counts_up |= np.ptp(numbers - index.to_numpy()) < len(numbers)
     if (numbers != np.floor(numbers)).any() or not (counts_up or words & _ID_WORDS):
         return False
     return len(pd.unique(numbers)) == len(numbers)

@@ -100,7 +100,8 @@ def type_columns(
         (gaps := Gaps()).add(cells, table)
         gaps.report()
     if not quiet:
-        report_likely_codes(new := table.drop(columns=list(reading.known(cells.columns))))
+        new = table.drop(columns=list(reading.known(cells.columns)))
+        report_likely_codes(new, is_sample=is_sample)
         _report_day_numbers(new)
     return table, completed
 

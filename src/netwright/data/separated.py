@@ -48,6 +48,7 @@ class Separated:
     def followed_by(self, text: str) -> "Separated":
         """A later block of the same file."""
         text = (_unpadded(text) if self.was_padded else text).rstrip("\r\n")
+        text = text.removesuffix(f"\n{_FENCE}").rstrip("\r\n")
         quoting = csv.QUOTE_NONE if _is_raw(text, self.separator) else self.quoting
         return replace(self, text=text, quoting=quoting, has_top=False)
 

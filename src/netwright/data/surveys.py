@@ -126,5 +126,6 @@ class _Classes:
 
     def lacking_in(self, sample: pd.DataFrame) -> pd.DataFrame:
         assert self._firsts is not None
-        is_few = len(self._firsts) <= MOST_CLASSES
-        return self._firsts[is_few & ~self._firsts[self._name].isin(sample[self._name])]
+        if len(self._firsts) > MOST_CLASSES:
+            return self._firsts[:0]
+        return self._firsts[~self._firsts[self._name].isin(sample[self._name].unique())]
