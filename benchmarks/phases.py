@@ -48,15 +48,18 @@ def phases(name: str) -> Turns:
         )
 
     def fit(model: Any, X: Any, y: Any) -> tuple[float, float]:
-        """The seconds outside the epochs, and in one."""
+        """The seconds outside the epochs, and in one. What has no loop counts as one epoch."""
         total = timed(lambda: model.fit(X, y))
-        epoch = model.history_["seconds"].diff().iloc[-1] if case.is_network else total / N_EPOCHS
-        return total - N_EPOCHS * epoch, epoch
+        if not case.is_network:
+            return 0, total
+        epoch = model.history_["seconds"].diff().iloc[-1]
+        return max(0, total - N_EPOCHS * epoch), epoch
 
     tiny, usual, large = (case.data(n) for n in (TINY, USUAL_ROWS[name], 10 * USUAL_ROWS[name]))
     seconds |= {phase: timed(lambda: new().fit(*tiny)) for phase in ("tiny", "again")}
     model = new().fit(*usual)
-    shape = {n: value for n, value in getattr(model, "settings_", {}).items() if n in _SHAPE}
+    settings = getattr(getattr(model, "estimators_", [model])[0], "settings_", {})
+    shape = {n: value for n, value in settings.items() if n in _SHAPE}
     seconds["prepare"], seconds["epoch"] = fit(model, *usual)
     seconds["prepare_10"], seconds["epoch_10"] = fit(new(**shape), *large)
 
