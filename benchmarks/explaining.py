@@ -28,7 +28,11 @@ HEALTHY = (
 def planted() -> Turns:
     from benchmarks.faults import FAULTS
 
-    yield {"runs": [{"planted": f.finding} | f.run(seed) for f in FAULTS for seed in SEEDS]}
+    yield {
+        "runs": [
+            {"planted": f.finding, "case": f.case} | f.run(seed) for f in FAULTS for seed in SEEDS
+        ]
+    }
 
 
 def run_faults(setup: Setup) -> bool:
@@ -46,6 +50,8 @@ def run_faults(setup: Setup) -> bool:
     ]
     header = ["fault", "runs", "found", "advice helped", "test error after over before"]
     print_table("Planted faults", header, rows)
+    for run in runs[~(runs["ratio"] < HELPED)].itertuples():
+        print(f"- {run.case}: {run.findings}, {run.before:.2f} to {run.after:.2f}")
     found, helped = runs["found"].sum(), (runs["ratio"] < HELPED).sum()
     return all(
         [

@@ -101,22 +101,22 @@ class Fault:
     def run(self, seed: int) -> dict[str, Any]:
         """The findings from the training rows; the test error, and that after the advice."""
         X, X_test, y, y_test = self.data(seed)
-        model = self.kind(**self.options, random_state=seed, verbose=False).fit(X, y)
+        model = self.kind(**self.options, random_state=seed, verbose=False)
+        result: dict[str, Any] = {"before": _error(model, X, X_test, y, y_test)}
         findings = {finding.name: finding for finding in nw.explain.diagnose(model, X, y)}
-        result: dict[str, Any] = {
-            "findings": list(findings),
-            "before": _error(model, X_test, y_test),
-        }
         if found := findings.get(self.finding):
             X, X_test = (x.drop(columns=list(found.drop)) if found.drop else x for x in (X, X_test))
-            mended = clone(model).set_params(**found.changes).fit(X, y)
-            result["after"] = _error(mended, X_test, y_test)
-        return result
+            result["after"] = _error(clone(model).set_params(**found.changes), X, X_test, y, y_test)
+        return result | {"findings": list(findings)}
 
 
-def _error(model: Any, X: Any, y: Any) -> float:
-    """The log loss or the RMSE, over the baseline's."""
-    row = model.evaluate(X, y).filter(["log_loss", "rmse"], axis="index").iloc[0]
+def _error(model: Any, X: Any, X_test: Any, y: Any, y_test: Any) -> float:
+    """Fits it, and gives its log loss or RMSE over the baseline's."""
+    try:
+        scores = model.fit(X, y).evaluate(X_test, y_test)
+    except nw.DivergenceError:
+        return np.inf
+    row = scores.filter(["log_loss", "rmse"], axis="index").iloc[0]
     return row["model"] / row["baseline"]
 
 

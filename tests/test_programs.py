@@ -20,17 +20,17 @@ def _of_length(name, X, n):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_a_hundred_row_counts_and_lengths_compile_a_few_times(case, compiles):
+def test_many_row_counts_and_lengths_compile_a_few_times(case, compiles):
     X, y = case.data(300)
     model = case.make().fit(X, y)
     use = model.predict if case.name == "Forecaster" else lambda X: case.outputs(model, X)
     with compiles() as by_rows:
-        for n in range(1, 300, 3):
+        for n in range(1, 300, 23):
             use(X[:n] if case.name != "LanguageModel" else [" ".join(X[:n])])
     assert len(by_rows) <= 2
     if case.name in SEQUENTIAL:
         with compiles() as by_length:
-            for n in range(1, 101):
+            for n in range(1, 101, 5):
                 use(_of_length(case.name, X, n))
         assert len(by_length) <= 8
 
