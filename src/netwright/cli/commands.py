@@ -1,7 +1,10 @@
 """The commands' signatures and help. Their work is imported only when they run."""
 
+import inspect
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
@@ -35,6 +38,9 @@ if TYPE_CHECKING:
     from netwright.cli.results import Fitted
 
 Output = Annotated[Path | None, Parameter(alias="-o")]
+ModelOutput = Annotated[
+    Output, Parameter(help="The model file to write. By default a new one, named after the input.")
+]
 Report = Annotated[
     bool,
     Parameter(
@@ -43,281 +49,122 @@ Report = Annotated[
 ]
 
 
-def fit_table(
-    file: Path,
-    /,
-    *,
-    output: Output = None,
-    report: Report = True,
-    table: TableArguments,
-    reading: FileArguments | None = None,
-    network: MLPArguments | None = None,
-) -> None:
-    """Learn to predict one column of a table from the others.
+def _fit_command(
+    job: str, purpose: str, source: str, *, more_help: str | None = None, **groups: type
+) -> Callable[..., None]:
+    """A `fit` command, which hands the files, the output and `groups` to `cli.jobs.<job>.fit`.
 
-    Parameters
-    ----------
-    file
-        A table: CSV or the like, a workbook, Parquet or JSON Lines; - for standard input.
-    output
-        The model file to write. By default a new one, named after the table.
+    `source` is the help for its file, and `more_help` for further files if it takes any.
     """
-    network = network or MLPArguments()
-    output = _prepare_fit(network, output, file)
 
-    from netwright.cli.jobs.table import fit
+    def fit(
+        file: Annotated[Path, Parameter(help=source)],
+        /,
+        *more: Annotated[Path, Parameter(help=more_help)],
+        output: ModelOutput = None,
+        report: Report = True,
+        **given: Any,
+    ) -> None:
+        options = {name: given.get(name) or kind() for name, kind in groups.items()}
+        images = getattr(options.get("table"), "images", None)
+        output = _prepare_fit(options["network"], output, file, *more, images)
+        files = [file, *more] if more_help else file
+        fitted = import_module(f"netwright.cli.jobs.{job}").fit(files, output, *options.values())
+        _finish(fitted, output, report)
 
-    _finish(fit(file, output, table, reading or FileArguments(), network), output, report)
-
-
-def fit_sequence(
-    file: Path,
-    /,
-    *,
-    output: Output = None,
-    report: Report = True,
-    table: SequenceFileArguments | None = None,
-    reading: FileArguments | None = None,
-    network: SequenceArguments | None = None,
-) -> None:
-    """Learn to predict a class or a number for each sequence of numbers.
-
-    Parameters
-    ----------
-    file
-        A .ts file, or a table with a row for each sequence or, with --id, for each step.
-    output
-        The model file to write. By default a new one, named after the file.
-    """
-    network = network or SequenceArguments()
-    output = _prepare_fit(network, output, file)
-
-    from netwright.cli.jobs.sequence import fit
-
-    _finish(
-        fit(file, output, table or SequenceFileArguments(), reading or FileArguments(), network),
-        output,
-        report,
-    )
+    # Cyclopts reads the options off the signature, so the groups take the place of `given`.
+    own = inspect.signature(fit).parameters
+    parameters = [own[name] for name in ("file", *["more"] * bool(more_help), "output", "report")]
+    parameters += [_as_parameter(name, kind) for name, kind in groups.items()]
+    fit.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    fit.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    fit.__doc__ = purpose
+    return fit
 
 
-def fit_text(
-    file: Path,
-    /,
-    *,
-    output: Output = None,
-    report: Report = True,
-    table: TextFileArguments,
-    reading: FileArguments | None = None,
-    network: SequenceArguments | None = None,
-) -> None:
-    """Learn to predict a class or a number for each text.
-
-    Parameters
-    ----------
-    file
-        A table with a column of text.
-    output
-        The model file to write. By default a new one, named after the table.
-    """
-    network = network or SequenceArguments()
-    output = _prepare_fit(network, output, file)
-
-    from netwright.cli.jobs.sequence import fit
-
-    _finish(fit(file, output, table, reading or FileArguments(), network), output, report)
+def _as_parameter(name: str, group: type) -> inspect.Parameter:
+    """A group may be left out unless one of its options has no default."""
+    parameter = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=group)
+    if any(one.default is one.empty for one in inspect.signature(group).parameters.values()):
+        return parameter
+    return parameter.replace(annotation=group | None, default=None)
 
 
-def fit_forecast(
-    file: Path,
-    /,
-    *,
-    output: Output = None,
-    report: Report = True,
-    reading: FileArguments | None = None,
-    network: ForecastArguments,
-) -> None:
-    """Learn to forecast one series or many.
-
-    Parameters
-    ----------
-    file
-        A table with a row for each series and time.
-    output
-        The model file to write. By default a new one, named after the table.
-    """
-    output = _prepare_fit(network, output, file)
-
-    from netwright.cli.jobs.forecast import fit
-
-    _finish(fit(file, output, reading or FileArguments(), network), output, report)
-
-
-def fit_language(
-    file: Path,
-    /,
-    *more: Path,
-    output: Output = None,
-    report: Report = True,
-    network: LanguageArguments | None = None,
-) -> None:
-    """Learn to continue a text.
-
-    Parameters
-    ----------
-    file
-        A file of plain text.
-    more
-        Further files.
-    output
-        The model file to write. By default a new one, named after the first file.
-    """
-    network = network or LanguageArguments()
-    output = _prepare_fit(network, output, file, *more)
-
-    from netwright.cli.jobs.language import fit
-
-    _finish(fit([file, *more], output, network), output, report)
-
-
-def fit_seq2seq(
-    file: Path,
-    /,
-    *,
-    output: Output = None,
-    report: Report = True,
-    table: PairFileArguments | None = None,
-    network: Seq2SeqArguments | None = None,
-) -> None:
-    """Learn to write one text for another.
-
-    Parameters
-    ----------
-    file
-        Two columns, with or without a header: the sources, and their targets.
-    output
-        The model file to write. By default a new one, named after the input.
-    """
-    network = network or Seq2SeqArguments()
-    output = _prepare_fit(network, output, file)
-
-    from netwright.cli.jobs.seq2seq import fit
-
-    _finish(fit(file, output, table or PairFileArguments(), network), output, report)
-
-
-def fit_image(
-    file: Path,
-    /,
-    *,
-    output: Output = None,
-    report: Report = True,
-    table: ImageFileArguments | None = None,
-    network: ImageArguments | None = None,
-) -> None:
-    """Learn to predict a class for each image.
-
-    Parameters
-    ----------
-    file
-        A folder or a zip with a folder for each class, an .npz, or a table of paths.
-    output
-        The model file to write. By default a new one, named after the input.
-    """
-    network = network or ImageArguments()
-    output = _prepare_fit(network, output, file, table.images if table else None)
-
-    from netwright.cli.jobs.images import fit
-
-    _finish(fit(file, output, table or ImageFileArguments(), network), output, report)
-
-
-def fit_caption(
-    file: Path,
-    /,
-    *,
-    output: Output = None,
-    report: Report = True,
-    table: ImageFileArguments | None = None,
-    network: CaptionArguments | None = None,
-) -> None:
-    """Learn to write a caption for each image.
-
-    Parameters
-    ----------
-    file
-        A table of paths and captions, or a folder or a zip that holds one and the images.
-    output
-        The model file to write. By default a new one, named after the input.
-    """
-    network = network or CaptionArguments()
-    output = _prepare_fit(network, output, file, table.images if table else None)
-
-    from netwright.cli.jobs.caption import fit
-
-    _finish(fit(file, output, table or ImageFileArguments(), network), output, report)
-
-
-def fit_autoencoder(
-    file: Path,
-    /,
-    *,
-    output: Output = None,
-    report: Report = True,
-    table: CodeFileArguments | None = None,
-    reading: FileArguments | None = None,
-    network: AutoencoderArguments | None = None,
-) -> None:
-    """Learn a short code for each row or image, from which it can be rebuilt.
-
-    Parameters
-    ----------
-    file
-        A table; or images in a folder, a zip, an .npz or, with --image, a table of paths.
-    output
-        The model file to write. By default a new one, named after the input.
-    """
-    network = network or AutoencoderArguments()
-    output = _prepare_fit(network, output, file, table.images if table else None)
-
-    from netwright.cli.jobs.autoencoder import fit
-
-    _finish(
-        fit(file, output, table or CodeFileArguments(), reading or FileArguments(), network),
-        output,
-        report,
-    )
-
-
-def fit_anomaly(
-    file: Path,
-    /,
-    *,
-    output: Output = None,
-    report: Report = True,
-    table: DropArguments | None = None,
-    reading: FileArguments | None = None,
-    network: AnomalyArguments | None = None,
-) -> None:
-    """Learn which rows of a table are strange, with no labels.
-
-    Parameters
-    ----------
-    file
-        A table, which may have anomalies in it.
-    output
-        The model file to write. By default a new one, named after the input.
-    """
-    network = network or AnomalyArguments()
-    output = _prepare_fit(network, output, file)
-
-    from netwright.cli.jobs.anomaly import fit
-
-    _finish(
-        fit(file, output, table or DropArguments(), reading or FileArguments(), network),
-        output,
-        report,
-    )
+fit_table = _fit_command(
+    "table",
+    "Learn to predict one column of a table from the others.",
+    "A table: CSV or the like, a workbook, Parquet or JSON Lines; - for standard input.",
+    table=TableArguments,
+    reading=FileArguments,
+    network=MLPArguments,
+)
+fit_sequence = _fit_command(
+    "sequence",
+    "Learn to predict a class or a number for each sequence of numbers.",
+    "A .ts file, or a table with a row for each sequence or, with --id, for each step.",
+    table=SequenceFileArguments,
+    reading=FileArguments,
+    network=SequenceArguments,
+)
+fit_text = _fit_command(
+    "sequence",
+    "Learn to predict a class or a number for each text.",
+    "A table with a column of text.",
+    table=TextFileArguments,
+    reading=FileArguments,
+    network=SequenceArguments,
+)
+fit_forecast = _fit_command(
+    "forecast",
+    "Learn to forecast one series or many.",
+    "A table with a row for each series and time.",
+    reading=FileArguments,
+    network=ForecastArguments,
+)
+fit_language = _fit_command(
+    "language",
+    "Learn to continue a text.",
+    "A file of plain text.",
+    more_help="Further files.",
+    network=LanguageArguments,
+)
+fit_seq2seq = _fit_command(
+    "seq2seq",
+    "Learn to write one text for another.",
+    "Two columns, with or without a header: the sources, and their targets.",
+    table=PairFileArguments,
+    network=Seq2SeqArguments,
+)
+fit_image = _fit_command(
+    "images",
+    "Learn to predict a class for each image.",
+    "A folder or a zip with a folder for each class, an .npz, or a table of paths.",
+    table=ImageFileArguments,
+    network=ImageArguments,
+)
+fit_caption = _fit_command(
+    "caption",
+    "Learn to write a caption for each image.",
+    "A table of paths and captions, or a folder or a zip that holds one and the images.",
+    table=ImageFileArguments,
+    network=CaptionArguments,
+)
+fit_autoencoder = _fit_command(
+    "autoencoder",
+    "Learn a short code for each row or image, from which it can be rebuilt.",
+    "A table; or images in a folder, a zip, an .npz or, with --image, a table of paths.",
+    table=CodeFileArguments,
+    reading=FileArguments,
+    network=AutoencoderArguments,
+)
+fit_anomaly = _fit_command(
+    "anomaly",
+    "Learn which rows of a table are strange, with no labels.",
+    "A table, which may have anomalies in it.",
+    table=DropArguments,
+    reading=FileArguments,
+    network=AnomalyArguments,
+)
 
 
 def predict(
