@@ -245,8 +245,8 @@ def _prepare_fit(
 
 
 def _finish(fitted: "Fitted", output: Path, report: bool) -> None:
-    """A model that went to a pipe or a device has no place beside it."""
-    if report and output.is_file() and not output.is_relative_to("/dev"):
+    """A model that went to a pipe, or by way of /dev/stdout, has no place beside it."""
+    if report and output.is_file() and output.parent not in (Path("/dev"), Path("/dev/fd")):
         from netwright.cli.reports import write_report
 
         write_report(fitted, output)
