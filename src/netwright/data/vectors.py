@@ -18,8 +18,7 @@ from netwright.data.pixels import WHITES, ImageEncoding
 from netwright.data.schema import Schema
 from netwright.data.table_vectors import TableVectors, Vectors, for_vectors
 from netwright.options import CodeOptions
-from netwright.options.checks import forbid
-from netwright.options.images import as_counts
+from netwright.options.checks import as_counts, forbid
 
 LEAST_SHARING_COLUMNS = 16
 

@@ -22,7 +22,7 @@ from netwright.estimators.recipes import decoding as recipes
 from netwright.nn.encoder_decoder import N_WAVES
 from netwright.nn.image import Grid
 from netwright.options import CaptionOptions
-from netwright.options.images import as_counts
+from netwright.options.checks import as_counts
 from netwright.training import Examples
 
 

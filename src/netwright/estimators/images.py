@@ -21,7 +21,7 @@ from netwright.estimators.recipes import images as recipes
 from netwright.estimators.supervised import SupervisedEstimator
 from netwright.nn.image import Grid, grids
 from netwright.options import ImageOptions
-from netwright.options.images import as_counts
+from netwright.options.checks import as_counts
 from netwright.training import Examples
 from netwright.training.predicting import mean_outputs
 

@@ -1,7 +1,7 @@
 """Checks of single options, with errors that name the option and what it takes."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -49,12 +49,15 @@ def check_value(name: str, value: Any, allowed: Range) -> None:
         raise ValueError(f"{name} must be {allowed.description}, not {value!r}.")
 
 
-def check_widths(name: str, widths: Sequence[Any]) -> None:
-    """Raise unless these can be the sizes of a network's layers."""
-    if len(widths) >= FEW.high:
-        raise ValueError(f"{name} has {len(widths):,} layers; the limit is {FEW.high - 1:,}.")
-    for width in widths:
-        check_value(f"Each of {name}", width, MANY)
+def as_counts(name: str, given: Any) -> tuple[int, ...]:
+    """One size or several, such as those of a network's layers, checked and as a tuple."""
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    counts = tuple(given) if is_several else (given,)
+    if len(counts) >= FEW.high:
+        raise ValueError(f"{name} has {len(counts):,} layers; the limit is {FEW.high - 1:,}.")
+    for count in counts:
+        check_value(f"Each of {name}", count, MANY)
+    return counts
 
 
 def check_choice(options: object, name: str, choices: Collection[object]) -> None:

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, Literal, get_args
 
-from netwright.options.checks import NON_NEGATIVE, check_value, check_widths
+from netwright.options.checks import NON_NEGATIVE, as_counts, check_value
 from netwright.options.network import NetworkOptions
 
 Change = Literal["flip", "flip_vertical", "rotate", "crop", "scale", "colour"]
@@ -58,10 +57,3 @@ def check_image_size(size: object) -> None:
     sides = (1,) if size is None else as_counts("image_size", size)
     if not (0 < len(sides) <= 2 and max(sides) <= MOST_SIDE):
         raise ValueError(f"image_size must be one or two numbers of up to {MOST_SIDE:,}.")
-
-
-def as_counts(name: str, given: object) -> tuple[int, ...]:
-    is_one = isinstance(given, Integral | str) or not hasattr(given, "__iter__")
-    counts: tuple[Any, ...] = (given,) if is_one else tuple(given)  # type: ignore[arg-type]
-    check_widths(name, counts)
-    return counts

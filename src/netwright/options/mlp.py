@@ -1,10 +1,10 @@
 """The options of the estimators for tables."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from netwright.options.checks import check_choice, check_widths, forbid
+from netwright.options.checks import as_counts, check_choice, forbid
 from netwright.options.network import NetworkOptions
 
 ActivationName = Literal["relu", "tanh", "sigmoid", "identity", "silu", "gelu"]
@@ -44,14 +44,11 @@ class MLPOptions(ColumnOptions, NetworkOptions):
     def _widths(self) -> tuple[int, ...]:
         """The hidden layers' sizes, with a bare number read as one layer."""
         sizes = self.hidden_layer_sizes
-        if sizes is None:
-            return ()
-        return tuple(sizes) if isinstance(sizes, Iterable) else (sizes,)
+        return () if sizes is None else as_counts("hidden_layer_sizes", sizes)
 
     def _check(self) -> None:
         super()._check()
         check_choice(self, "activation", get_args(ActivationName))
-        check_widths("hidden_layer_sizes", self._widths())
         if self.hidden_layer_sizes is not None and not self._widths():
             forbid(self, "dropout", "hidden_noise", "norm", because="without a hidden layer")
         if self.norm == "instance":

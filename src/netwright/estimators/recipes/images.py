@@ -8,7 +8,8 @@ import numpy as np
 from netwright.estimators.recipes import common
 from netwright.nn.image import Grid, grids
 from netwright.options import ImageOptions
-from netwright.options.images import Change, as_counts
+from netwright.options.checks import as_counts
+from netwright.options.images import Change
 
 LEAST_IMAGES_TO_VALIDATE = 300  # with fewer, a split costs more than it gives
 MOST_VALIDATION_IMAGES = 500
