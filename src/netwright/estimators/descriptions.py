@@ -16,7 +16,11 @@ from netwright.data.words import WordEncoding
 from netwright.estimators.anomalies import AnomalyDetector
 from netwright.estimators.base import NetworkEstimator
 from netwright.estimators.ensemble import Ensemble
+from netwright.estimators.recipes.images import augmentation
 from netwright.linalg import Floats
+from netwright.nn.image import Grid
+from netwright.options import ImageOptions
+from netwright.options.checks import as_counts
 
 N_BLAMED = 3
 
@@ -64,7 +68,8 @@ def describe_inputs(model: Any) -> list[str]:
     encoding, lines = getattr(model.encoding_, "pixels", model.encoding_), []
     if isinstance(encoding, ImageEncoding):
         kind = {1: "grey", 3: "colour"}.get(encoding.channels, f"{encoding.channels} channels")
-        changes = listed(getattr(model, "settings_", {}).get("augment") or ["nothing"])
+        asked = ImageOptions(augment=getattr(model, "settings_", {}).get("augment"))
+        changes = listed(augmentation(asked, Grid(*encoding.shape)) or ["nothing"])
         size = f"{encoding.width} x {encoding.height}"
         lines.append(f"Seen as {size} pixels in {kind}; augmented by {changes}.")
     elif isinstance(encoding, SignalEncoding):
@@ -113,13 +118,16 @@ def _forecasting(encoding: ForecastEncoding, settings: Mapping[str, Any]) -> str
 
 
 def _shape(settings: Mapping[str, Any]) -> str:
+    def sizes(name: str) -> list[int]:
+        return list(map(int, as_counts(name, settings[name])))
+
     parts, cell = [], settings.get("cell", "").upper()
     if "hidden_layer_sizes" in settings:
-        parts.append(f"hidden layers {list(settings['hidden_layer_sizes'])}")
+        parts.append(f"hidden layers {sizes('hidden_layer_sizes')}")
     if "n_components" in settings:
         parts.append(f"a code of {settings['n_components']}")
     if "channels" in settings:
-        parts.append(f"convolutions {list(settings['channels'])}")
+        parts.append(f"convolutions {sizes('channels')}")
     if "n_layers" in settings:
         kind = "transformer" if settings.get("encoder") == "transformer" else cell
         kind = f"bidirectional {kind}" if settings.get("bidirectional") else kind
