@@ -148,3 +148,11 @@ KEYS = st.sampled_from(["tensor", "class", "fields", "tuple"]) | st.integers()
 )
 def test_records_round_trip(value):
     assert from_record(json.loads(json.dumps(to_record(value, {}, "value"))), {}) == value
+
+
+def test_augmentation_given_as_a_set_survives(tmp_path):
+    images = np.random.default_rng(0).random((4, 6, 6))
+    model = netwright.ImageClassifier(preset="plain", channels=2, augment={"flip"}, max_epochs=1)
+    model.fit(images, [0, 1, 0, 1]).save(tmp_path / "m.nw")
+    loaded = netwright.load(tmp_path / "m.nw")
+    np.testing.assert_array_equal(loaded.predict_proba(images), model.predict_proba(images))

@@ -69,7 +69,7 @@ def to_record(value: Any, tensors: Tensors, name: str) -> Any:
         value = value.item()
     if value is None or isinstance(value, bool | int | float | str):
         return value
-    if isinstance(value, pd.Index | pd.Series | range):
+    if isinstance(value, pd.Index | pd.Series | range | set):
         value = list(value)
     if isinstance(value, np.ndarray | jax.Array):
         if value.dtype.kind in "OUMm":
