@@ -156,3 +156,13 @@ def test_augmentation_given_as_a_set_survives(tmp_path):
     model.fit(images, [0, 1, 0, 1]).save(tmp_path / "m.nw")
     loaded = netwright.load(tmp_path / "m.nw")
     np.testing.assert_array_equal(loaded.predict_proba(images), model.predict_proba(images))
+
+
+def test_a_subclass_is_refused_before_it_replaces_a_file(tmp_path):
+    class Mine(netwright.PCA):
+        pass
+
+    netwright.PCA(1).fit(np.eye(3)).save(tmp_path / "m.nw")
+    with pytest.raises(TypeError, match="a Mine could not be loaded"):
+        Mine(2).fit(np.eye(3)).save(tmp_path / "m.nw")
+    assert netwright.load(tmp_path / "m.nw").n_components_ == 1

@@ -37,6 +37,11 @@ class Model(BaseEstimator, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model to one file, which `netwright.load` opens."""
         check_is_fitted(self)
+        if not type(self).__module__.startswith(f"{__package__}."):
+            raise TypeError(
+                f"A model file holds no code, so a {type(self).__name__} could not be loaded from "
+                "it; only netwright's own classes are saved."
+            )
         write_model(path, type(self).__name__, self._state())
 
     def _state(self) -> dict[str, Any]:
