@@ -68,20 +68,15 @@ def read_images(
     if path.suffix.lower() == ".npy":
         raise ValueError("Save the images with np.savez, as an .npz that holds any labels too.")
     if not is_collection(path):
-        return _from_table(path, _Folder(folder or path.parent), column, sheet)
+        return _from_table(_cells(path, sheet), _Folder(folder or path.parent), column)
     contents = _Folder(path)
     in_folders = _from_folders(contents, part)
     if part is None:
         return in_folders
     lists = {
         name: listed
-        for name in contents.files
-        if re.fullmatch(TABLE_NAME, name) and _lists_images(contents, name, sheet)
-        if (
-            listed := _within(
-                _from_table(contents.files[name], contents, column, sheet), in_folders
-            )
-        )
+        for name, cells in _lists_of_images(contents, sheet)
+        if (listed := _within(_from_table(cells, contents, column), in_folders))
     }
     table = next(iter(lists)) if len(lists) == 1 else _chosen(lists, part)
     return in_folders if table is None else replace(lists[table], table=table)
@@ -199,12 +194,15 @@ def _chosen(names: Any, part: Part | None) -> str | None:
     return fitting[0] if fitting else None
 
 
-def _lists_images(contents: _Folder, name: str, sheet: Sheet) -> bool:
-    try:
-        cells = _cells(contents.files[name], sheet)
-    except ValueError:
-        return False
-    return cells.shape[1] > 1 and _column_of_paths(cells) is not None
+def _lists_of_images(contents: _Folder, sheet: Sheet) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The name and the cells of each table that has a column of paths, and another beside it."""
+    for name in (name for name in contents.files if re.fullmatch(TABLE_NAME, name)):
+        try:
+            cells = _cells(contents.files[name], sheet)
+        except ValueError:
+            continue
+        if cells.shape[1] > 1 and _column_of_paths(cells) is not None:
+            yield name, cells
 
 
 def _cells(file: File, sheet: Sheet) -> pd.DataFrame:
@@ -218,8 +216,8 @@ def _column_of_paths(cells: pd.DataFrame) -> str | None:
     return shares.idxmax() if shares.max() >= 0.5 else None
 
 
-def _from_table(file: File, contents: _Folder, column: str | None, sheet: Sheet) -> ImageSet:
-    cells = without_empty_rows(_cells(file, sheet), may_have_gaps=False)
+def _from_table(cells: pd.DataFrame, contents: _Folder, column: str | None) -> ImageSet:
+    cells = without_empty_rows(cells, may_have_gaps=False)
     if not header_row(cells).dropna().str.fullmatch(IMAGE_NAME).any():
         cells = with_header(cells)
     column = find_name(column, cells.columns) if column else _column_of_paths(cells)
