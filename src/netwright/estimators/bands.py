@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from netwright.estimators.forecasts import Forecasts
-from netwright.estimators.intervals import LEVELS, check_level
+from netwright.estimators.intervals import LEVELS, check_level, error_range
 from netwright.linalg import Floats
 
 PRIOR_WEIGHT = 30  # in forecasts that do not overlap
@@ -41,8 +41,6 @@ class Bands:
     def interval(self, forecasts: Forecasts, level: float) -> tuple[Floats, Floats]:
         """Lower and upper ends that miss equally often, and hold the forecast."""
         check_level(level)
-        lower, upper = np.interp([(1 - level) / 2, (1 + level) / 2], LEVELS, self.quantiles)
+        lower, upper = error_range(self.quantiles, level)
         median, spread = forecasts.median, forecasts.spread
-        return np.maximum(median + spread * min(lower, 0), forecasts.floor), median + spread * max(
-            upper, 0
-        )
+        return np.maximum(median + spread * lower, forecasts.floor), median + spread * upper

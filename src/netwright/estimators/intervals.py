@@ -21,6 +21,12 @@ def check_level(level: float) -> None:
         raise ValueError(f"level must be above 0 and below 1, such as 0.9; not {level!r}.")
 
 
+def error_range(quantiles: Floats, level: float) -> Floats:
+    """Two of the errors' quantiles, at `LEVELS`, that miss equally often and have 0 between."""
+    lower, upper = np.interp([(1 - level) / 2, (1 + level) / 2], LEVELS, quantiles)
+    return np.array([min(lower, 0), max(upper, 0)])
+
+
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """Split conformal prediction for one target, with a width that follows the prediction."""
@@ -54,9 +60,8 @@ class Calibration:
                 f"An interval at level {level} needs {needed} validation rows, and the fit had "
                 f"{self.n_rows}. Lower the level, or raise validation_fraction."
             )
-        lower, upper = np.interp([(1 - level) / 2, (1 + level) / 2], LEVELS, self.quantiles)
         widths = np.interp(predictions, self.predictions, self.widths)
-        return predictions[:, None] + widths[:, None] * np.array([min(lower, 0), max(upper, 0)])
+        return predictions[:, None] + widths[:, None] * error_range(self.quantiles, level)
 
 
 def calibrate(predictions: Floats, y: NDArray[Any], weights: Floats) -> tuple[Calibration, ...]:
