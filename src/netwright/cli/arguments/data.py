@@ -10,15 +10,26 @@ from cyclopts import Parameter
 from netwright.cli.arguments.common import DATA, FILE, Names
 
 
-@Parameter(name="*", group=FILE)
 @dataclass(frozen=True, kw_only=True)
-class FileArguments:
-    """What a file may leave open.
+class SheetArguments:
+    """Where a workbook has its table.
 
     Parameters
     ----------
     sheet
         The sheet of a workbook that has several, by name or by number from 1.
+    """
+
+    sheet: str | None = None
+
+
+@Parameter(name="*", group=FILE)
+@dataclass(frozen=True, kw_only=True)
+class FileArguments(SheetArguments):
+    """What a file may leave open.
+
+    Parameters
+    ----------
     missing
         Values that stand for a gap, such as -200, beside the usual marks.
     decimal
@@ -27,7 +38,6 @@ class FileArguments:
         Whether the day leads, if the file leaves dates such as 03/04/2021 ambiguous.
     """
 
-    sheet: str | None = None
     missing: Names = ()
     decimal: Literal[".", ","] | None = None
     dayfirst: bool | None = None
@@ -125,7 +135,7 @@ class TextFileArguments(TargetArguments):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PairFileArguments(HoldoutArguments):
+class PairFileArguments(SheetArguments, HoldoutArguments):
     """Where a file has its pairs of texts.
 
     Parameters
@@ -136,14 +146,11 @@ class PairFileArguments(HoldoutArguments):
         The column to write.
     header
         Whether the first row names the columns. By default, if it looks so.
-    sheet
-        The sheet of a workbook that has several, by name or by number from 1.
     """
 
     source: str | None = None
     target: str | None = None
     header: bool | None = None
-    sheet: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,19 +170,16 @@ class ImagePlaceArguments(HoldoutArguments):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ImageFileArguments(ImagePlaceArguments):
+class ImageFileArguments(SheetArguments, ImagePlaceArguments):
     """What to learn from images.
 
     Parameters
     ----------
     target
         The column to predict. By default the only one beside the paths.
-    sheet
-        The sheet of a workbook that has several, by name or by number from 1.
     """
 
     target: Names = ()
-    sheet: str | None = None
 
 
 @Parameter(name="*", group=DATA)
