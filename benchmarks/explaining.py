@@ -9,7 +9,7 @@ from benchmarks import forecasts, images, language, representations, sequences, 
 from benchmarks.harness import Setup, Turns, once, print_table, print_verdict, timed
 from benchmarks.table_contenders import TABLES
 
-SEEDS = (1, 2)  # the rules were written with seed 0 in view
+SEEDS = (3, 4)  # the rules were written with the earlier ones in view
 HELPED = 0.95  # the test error after the advice, over that before
 MOST_SHARE, MOST_SECONDS = 0.2, 2
 

@@ -60,6 +60,8 @@ def _drafting(path: str | os.PathLike[str]) -> Iterator[tuple[Path, Path]]:
     try:
         yield draft, target
     except OSError as error:
+        if error.filename and Path(error.filename) not in (draft, target):
+            raise  # it is about a file that the content is read from
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
         with suppress(OSError):

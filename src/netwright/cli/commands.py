@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
@@ -69,7 +70,10 @@ def _fit_command(
         images = getattr(options.get("table"), "images", None)
         output = _prepare_fit(options["network"], output, file, *more, images)
         files = [file, *more] if more_help else file
-        fitted = import_module(f"netwright.cli.jobs.{job}").fit(files, output, *options.values())
+        work = import_module(f"netwright.cli.jobs.{job}").fit
+        if report:  # this takes a third of a second, and Python is idle while XLA compiles
+            Thread(target=import_module, args=["matplotlib.figure"]).start()
+        fitted = work(files, output, *options.values())
         _finish(fitted, output, report)
 
     # Cyclopts reads the options off the signature, so the groups take the place of `given`.

@@ -32,7 +32,7 @@ def join(
     """
     from netwright.cli import app
 
-    if command[:1] != ("fit",):
+    if command[:1] != ("fit",) or len(command) < 3 or {"-h", "--help"} & set(command):
         raise ValueError("Only a fit runs on several hosts: follow the options with `fit ...`.")
     fit, arguments, _ = app.parse_args(command)  # a slip shows before the wait
 

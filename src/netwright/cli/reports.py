@@ -31,9 +31,12 @@ def write_report(fitted: Fitted, model_file: Path) -> None:
 
 def as_options(finding: Finding) -> str:
     """Its changes, as they would be typed."""
-    words = [f"--drop={name}" for name in finding.drop]
+    words, unset = [f"--drop={name}" for name in finding.drop], []
     for name, value in finding.changes.items():
-        values = [] if value is True else value if isinstance(value, tuple) else [value]
-        if value is not None:
-            words += ["--" + name.replace("_", "-"), *map(str, values)]
-    return shlex.join(words)
+        option = "--" + name.replace("_", "-")
+        if value is None:
+            unset.append(option)
+        else:
+            values = [] if value is True else value if isinstance(value, tuple) else [value]
+            words += [option, *map(str, values)]
+    return shlex.join(words) + f", without {' or '.join(unset)}" * bool(unset)

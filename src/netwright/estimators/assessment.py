@@ -11,6 +11,7 @@ from sklearn.base import clone, is_classifier
 from netwright.data.frames import take_rows
 from netwright.data.splits import Indices, Split, group_units, split_rows
 from netwright.data.streams import LabelledStream
+from netwright.errors import DivergenceError
 from netwright.estimators.answering import AnsweringEstimator
 from netwright.estimators.fitting import RowEstimator
 from netwright.estimators.folds import holds_out
@@ -88,18 +89,19 @@ def fit_and_assess(
     train, held_out = split
     its_groups = None if inner_groups is None else inner_groups[train]
     model = clone(seeded).fit(*part(train), groups=its_groups)
-    test = Test(model, *part(held_out))
+    result = _tested(Test(model, *part(held_out)), len(train))
+    if not refit or result.scores is None or model.stop_reason_ == "interrupted":
+        return result
+    seeded.set_params(checkpoint=part_of(seeded.checkpoint, "refit"))
     try:
-        scores = model.evaluate(test.X, test.y)
-    except ValueError as error:  # a fault that only the held-out rows show must not lose the model
-        warnings.warn(f"The held-out rows could not be scored. Among them: {error}", stacklevel=2)
-        return Assessment(model, len(train))
-    if refit and model.stop_reason_ != "interrupted":
-        seeded.set_params(checkpoint=part_of(seeded.checkpoint, "refit"))
         on_all = seeded.fit(X, y, groups=inner_groups)
-        if on_all.stop_reason_ != "interrupted":
-            return Assessment(on_all, n_rows, scores, "held out", len(held_out), test)
-    return Assessment(model, len(train), scores, "held out", len(held_out), test)
+    except DivergenceError as error:
+        warnings.warn(
+            f"The first fit is kept, since that on all rows failed. {error}", stacklevel=2
+        )
+        return result
+    is_whole = on_all.stop_reason_ != "interrupted"
+    return replace(result, model=on_all, n_fitted=n_rows) if is_whole else result
 
 
 def fit_and_assess_stream(
@@ -117,9 +119,16 @@ def fit_and_assess_stream(
     n_fitted = len(lesson.examples) + len(lesson.validation or ())
     if held_out.empty:
         return _with_validation_scores(model, n_fitted)
-    test = Test(model, sample.X.loc[held_out], sample.y.loc[held_out])
-    scores = model.evaluate(test.X, test.y)
-    return Assessment(model, n_fitted, scores, "held out", len(held_out), test)
+    return _tested(Test(model, sample.X.loc[held_out], sample.y.loc[held_out]), n_fitted)
+
+
+def _tested(test: Test, n_fitted: int) -> Assessment:
+    try:
+        scores = test.model.evaluate(test.X, test.y)
+    except ValueError as error:  # a fault that only the held-out rows show must not lose the model
+        warnings.warn(f"The held-out rows could not be scored. Among them: {error}", stacklevel=3)
+        return Assessment(test.model, n_fitted)
+    return Assessment(test.model, n_fitted, scores, "held out", test.X.shape[0], test)
 
 
 def _units(groups: pd.Series | None, time: pd.Series | None) -> Any:

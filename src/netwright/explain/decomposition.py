@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 
 from netwright.data.frames import take_rows
 from netwright.data.splits import split_rows
@@ -15,6 +15,7 @@ from netwright.data.targets import Classes
 from netwright.estimators import Bagging
 from netwright.estimators.answering import AnsweringEstimator
 from netwright.explain.figures import inner
+from netwright.explain.models import copy_of
 from netwright.options.checks import SHARE, Range, check_value
 from netwright.plotted import Plotted
 from netwright.training.seeds import draw_seed
@@ -74,7 +75,7 @@ def bias_variance(
     if (param_name is None) != (len(param_range) == 0):
         raise ValueError("param_name and param_range must be given together.")
     bag = _Refits(
-        clone(estimator).set_params(checkpoint=None),
+        copy_of(estimator),
         n_estimators=n_fits,
         n_jobs=n_jobs,
         random_state=draw_seed(random_state),

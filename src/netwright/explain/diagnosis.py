@@ -12,7 +12,7 @@ from netwright.estimators.recipes.common import usual_rate
 from netwright.estimators.supervised import SupervisedEstimator
 from netwright.explain.evidence import Evidence
 from netwright.explain.findings import Diagnosis, Finding
-from netwright.explain.models import copy_of, fitted, lead
+from netwright.explain.models import copy_of, fitted, lead, learns_in_parts
 from netwright.explain.rules import addressed_to, judge
 from netwright.explain.trials import Trial
 
@@ -33,7 +33,7 @@ def diagnose(estimator: Any, X: Any, y: Any = None, *, refit: bool = True) -> Di
         quarters of them, and try it on the rest.
     """
     try:
-        model = fitted(estimator, X, y)
+        model, y = fitted(estimator, X, y)
     except DivergenceError as error:
         return Diagnosis((addressed_to(estimator, _diverged(estimator, error)),))
     return diagnosis_from(Evidence.gather(model, X, y, _refitted(model, X, y) if refit else None))
@@ -51,6 +51,8 @@ def _refitted(model: Any, X: Any, y: Any) -> Trial | None:
     """A copy's trial, if the rows are those of training and none was validated on."""
     if not isinstance(model, RowEstimator) or isinstance(model, AnomalyDetector):
         return None
+    if model.warm_start or model.tie_strength is not None or learns_in_parts(model):
+        return None  # a copy would lack what it learned from elsewhere
     rows = model._rows(X, y)
     is_validated = model.history_["validation_loss"].notna().any()
     if is_validated or len(rows.y) < LEAST_ROWS_TO_REFIT or not model._was_fitted_on(rows):

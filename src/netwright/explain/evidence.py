@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
+
 from netwright.estimators import Perceptron
 from netwright.estimators.answering import Answers
 from netwright.explain.course import Course
@@ -75,10 +77,21 @@ class Evidence:
     def is_at_baseline(self) -> bool:
         """Whether the score shows no gain worth the name."""
         gains = self.trial.gains
+        if self._weighs_classes:
+            codes = pd.Series(self.model.target_.codes(self.trial.y))
+            recalls = (codes == self.trial.decoded.argmax(1)).groupby(codes).mean()
+            chance = 1 / len(self.model.classes_)
+            if recalls.mean() > chance + LUCKY_GAIN * (1 - chance):
+                return False
         return bool(len(gains) and gains.iloc[0] < LEAST_GAIN and gains.max() < LUCKY_GAIN)
 
     @cached_property
     def is_outdone(self) -> bool:
         """Whether the quick forest is clearly better."""
-        found = self.reference
+        found = None if self._weighs_classes else self.reference
         return bool(found and found.forest < min(OUTDONE * found.model, found.model - LEAST_MARGIN))
+
+    @property
+    def _weighs_classes(self) -> bool:
+        """Then it gives up some of the plain score on purpose."""
+        return getattr(lead(self.model), "class_weight", None) is not None

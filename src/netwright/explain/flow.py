@@ -74,10 +74,10 @@ def gradient_flow(estimator: Any, X: Any, y: Any = None) -> GradientFlow:
 
     An estimator that is not fitted is left as it is, and a copy is fitted on the data.
     """
-    model = network_of(fitted(estimator, X, y))
-    if model is None:
+    model, y = fitted(estimator, X, y)
+    if (network := network_of(model)) is None:
         raise ValueError(f"A {type(estimator).__name__} has no gradients that flow through layers.")
-    return measure_flow(model, X, y)
+    return measure_flow(network, X, y)
 
 
 def measure_flow(model: NetworkEstimator, X: Any, y: Any) -> GradientFlow:

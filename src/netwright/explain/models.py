@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import clone
 
 from netwright.data.frames import as_table
+from netwright.data.targets import in_order
 from netwright.data.vectors import as_table_or_images
 from netwright.estimators import PCA, Perceptron
 from netwright.estimators.base import NetworkEstimator
@@ -15,19 +16,15 @@ from netwright.estimators.rows import Rows, check_rows
 from netwright.estimators.saving import Model
 
 
-def is_fitted(estimator: Any) -> bool:
-    """Or a TypeError, if it is not one of netwright's."""
+def fitted(estimator: Any, X: Any, y: Any) -> tuple[Any, Any]:
+    """`estimator`, or a fitted copy if it is not fitted; and `y`, in the order of its targets."""
     if not isinstance(estimator, Model):
         raise TypeError(
             f"This explains netwright's own estimators, not a {type(estimator).__name__}. From a "
             "pipeline or a search, pass the netwright estimator and the data as it gets them."
         )
-    return hasattr(estimator, "encoding_")
-
-
-def fitted(estimator: Any, X: Any, y: Any) -> Any:
-    """`estimator` if it is fitted, or else a fitted copy."""
-    return estimator if is_fitted(estimator) else copy_of(estimator).fit(X, y)
+    model = estimator if hasattr(estimator, "encoding_") else copy_of(estimator).fit(X, y)
+    return model, in_order(y, getattr(getattr(model, "target_", None), "names", ()))
 
 
 def copy_of(estimator: Any) -> Any:
@@ -44,6 +41,12 @@ def lead(model: Any) -> Any:
 def network_of(model: Any) -> NetworkEstimator | None:
     """The `lead`, if it was trained by the loop."""
     return network if isinstance(network := lead(model), NetworkEstimator) else None
+
+
+def learns_in_parts(model: Any) -> bool:
+    """Whether it was last trained by `partial_fit`."""
+    progress = getattr(model, "_progress", None)
+    return progress is not None and progress.members is model.members_
 
 
 def rows_of(model: Any, X: Any, y: Any) -> Rows | None:

@@ -52,7 +52,7 @@ def report(
     path
         A file to write the page to. The result also shows in a notebook, and has `save`.
     """
-    model = fitted(estimator, X, y)
+    model, y = fitted(estimator, X, y)
     page, _ = compose(Evidence.gather(model, X, y), type(model).__name__)
     if path is not None:
         page.save(path)

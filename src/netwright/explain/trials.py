@@ -125,6 +125,8 @@ def _series(model: Forecaster, X: Any, y: Any) -> Trial:
         warnings.filterwarnings("error", "The backtest covers")
         try:
             return Trial(model, X, None, "held out", model.evaluate(X))
+        except ValueError:  # too short for a backtest; bad data stops the probe
+            return Trial(model, X, None, "given", None)
         except UserWarning:
             if model.validation_scores_ is not None:
                 return Trial(model, X, None, "validation", model.validation_scores_)

@@ -1,6 +1,7 @@
 """How programs are compiled, and how to need fewer of them."""
 
 import os
+import threading
 import weakref
 from collections.abc import Callable
 from functools import wraps
@@ -13,6 +14,7 @@ from platformdirs import user_cache_path
 CACHE_BYTES = 256 * 2**20
 MOST_PROGRAMS = 128  # JAX would keep thousands, at several megabytes each
 
+_COUNTING = threading.Lock()
 _holders: list[weakref.ref[Any]] = []  # for each program, the jitted function that holds it
 
 
@@ -32,7 +34,8 @@ def compiled(
 
     @wraps(function)
     def traced(*arguments: Any) -> Any:
-        _holders[:] = [*filter(call, _holders), weakref.ref(jitted[on_cpu()])]
+        with _COUNTING:
+            _holders[:] = [*filter(call, _holders), weakref.ref(jitted[on_cpu()])]
         # Unless told, an accelerator rounds what it multiplies to three digits or fewer.
         chosen = jax.config.jax_default_matmul_precision  # type: ignore[attr-defined]
         with jax.default_matmul_precision(chosen if on_cpu() else chosen or "highest"):
@@ -54,7 +57,8 @@ def compiled(
 
 def _let_go() -> None:
     """Drop every program. Those still in use are compiled again."""
-    holders, _holders[:] = {ref() for ref in _holders}, []
+    with _COUNTING:
+        holders, _holders[:] = {ref() for ref in _holders}, []
     for holder in filter(None, holders):
         holder.clear_cache()
 

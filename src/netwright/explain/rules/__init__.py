@@ -6,6 +6,9 @@ in a model that learned its job. A rule is given the findings so far, which come
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
+
+from sklearn.base import clone
 
 from netwright.estimators.ensemble import Ensemble
 from netwright.explain.evidence import Evidence
@@ -29,6 +32,11 @@ _OF_A_NETWORK: tuple[Rule, ...] = (
 )
 
 
+# The options that a change would leave without effect, and the changes that given weights bar.
+_CONFLICTS = {"norm": ["n_groups"], "preset": ["output_activation"], "cell": ["activation"]}
+_SHAPE = {"preset", "hidden_layer_sizes", "hidden_size", "channels", "cell", "pooling", "attention"}
+
+
 def judge(evidence: Evidence) -> tuple[Finding, ...]:
     """All that the evidence shows."""
     found: dict[str, Finding] = {}
@@ -38,7 +46,21 @@ def judge(evidence: Evidence) -> tuple[Finding, ...]:
     return tuple(addressed_to(evidence.model, finding) for finding in found.values())
 
 
-def addressed_to(model: object, finding: Finding) -> Finding:
-    """An ensemble passes the changes on to the estimator that it wraps."""
-    prefix = "estimator__" * isinstance(model, Ensemble)
-    return replace(finding, changes={prefix + n: value for n, value in finding.changes.items()})
+def addressed_to(model: Any, finding: Finding) -> Finding:
+    """With changes that `model` accepts. An ensemble passes them on to the estimator it wraps."""
+    options, prefix = (
+        (model.estimator, "estimator__") if isinstance(model, Ensemble) else (model, "")
+    )
+    if not (changes := dict(finding.changes)):
+        return finding
+    conflicts = [name for change in changes for name in _CONFLICTS.get(change, ())]
+    if changes.keys() & _SHAPE and not isinstance(options.init, str):
+        conflicts.append("init")
+    for name in (*conflicts, "checkpoint"):  # a checkpoint holds one run's settings
+        if getattr(options, name, None) is not None:
+            changes.setdefault(name, None)
+    try:
+        clone(options).set_params(**changes)._check()
+    except ValueError:  # the advice still stands in words
+        changes = {}
+    return replace(finding, changes={prefix + name: value for name, value in changes.items()})

@@ -6,10 +6,11 @@ import numpy as np
 
 from netwright.data.notes import listed
 from netwright.estimators import AnomalyDetector
+from netwright.estimators.descriptions import baseline_of
 from netwright.estimators.ensemble import Ensemble
 from netwright.explain.evidence import Evidence
 from netwright.explain.findings import Finding
-from netwright.explain.models import lead
+from netwright.explain.models import lead, learns_in_parts
 
 # The error from one column alone: too small to be true; or small, and far below any other's.
 GIVEN_AWAY, SUSPICIOUS, FAR_BELOW = 0.01, 0.1, 1 / 4
@@ -66,15 +67,17 @@ def overfitting(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
     evidence = "The loss is {:.3g} on the training data, and {:.3g} on other data.".format(*pair)
     if not settings["early_stopping"]:
         return Finding("overfitting", evidence, *stop)
-    dropout = round((1 + 2 * settings.get("dropout", 0)) / 3, 2)
+    stronger = {"dropout": round((1 + 2 * settings.get("dropout", 0)) / 3, 2)}
+    if not np.size(settings.get("hidden_layer_sizes", 1)):
+        stronger = {"l2": max(0.01, 10 * settings.get("l2", 0))}
     advice = "It has learned its examples by heart. More of them help most, and then a regulariser."
-    return Finding("overfitting", evidence, advice, {"dropout": dropout})
+    return Finding("overfitting", evidence, advice, stronger)
 
 
 def underfitting(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
     course, settings, pair = seen.course, seen.course.settings, _seen_and_unseen(seen)
     gap = 0 if pair is None else (pair[1] - pair[0]) / course.blind_loss
-    if found.keys() - {"leak"} or gap > WIDE_GAP:
+    if found.keys() - {"leak"} or gap > WIDE_GAP or learns_in_parts(course.network):
         return None
     lighter = {n: float(f"{_HEAVY[n] / 10:g}") for n in _HEAVY if settings.get(n, 0) >= _HEAVY[n]}
     loss = course.train[course.network.best_epoch_]
@@ -97,6 +100,8 @@ def at_baseline(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
     if not seen.is_at_baseline:
         return None
     advice, changes = "Look for more data, or for inputs that bear on the target.", {}
+    if (baseline := baseline_of(seen.model)) != "baseline":
+        advice = f"On this data, the baseline ({baseline}) does as well."
     if causes := [finding for finding in found.values() if finding.changes]:
         advice, changes = "This follows from the above.", dict(causes[0].changes)
     elif getattr(lead(seen.model), "preset", None) == "plain":

@@ -33,12 +33,14 @@ def exploding(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
         seen.course.network.history_["gradient_norm"],
         flow.layers["gradient"].dropna(),
     )
+    # The norm also falls far when a fit learns its rows by heart.
+    is_wrecked = seen.course.train.iloc[-1] > HALF * seen.course.blind_loss
     if len(flow.lags) and (growth := flow.lags.max(axis=None)) > SWOLLEN:
         lag = flow.lags.max(axis="columns").idxmax()
         evidence = f"An error grows {growth:.3g} times as it goes {lag} steps back in time."
     elif by_layer.iloc[0] > SWOLLEN * by_layer.iloc[-1] > 0:
         evidence = _from_last_to_first(by_layer)
-    elif norms.max() > SWOLLEN * norms.median() and "rate_too_high" not in found:
+    elif norms.max() > SWOLLEN * norms.median() and is_wrecked and "rate_too_high" not in found:
         evidence = (
             f"The gradient's norm was {norms.max():.3g} in epoch {norms.idxmax()}, and "
             f"{norms.median():.3g} in a usual one."
@@ -145,5 +147,5 @@ def _remedies_for_forgetting(settings: dict[str, Any]) -> dict[str, Any]:
     if "attention" in settings:
         changes["attention"] = "additive"
     if settings.get("cell") == "rnn":
-        changes |= {"cell": "gru"} | ({"activation": None} if "activation" in settings else {})
+        changes["cell"] = "gru"
     return changes

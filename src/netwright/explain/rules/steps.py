@@ -3,11 +3,12 @@
 from netwright.estimators import AnomalyDetector
 from netwright.explain.evidence import Evidence
 from netwright.explain.findings import Finding
+from netwright.explain.models import learns_in_parts
 
 HIGH_PACE, LOW_PACE = 10, 1 / 15  # times the usual rate
 BUMPY, OVERSHOOT = 0.003, 2
 # The fall over the last quarter. A rate that winds down brings one even to a run that is done.
-STEEP, STEEP_IF_WINDING_DOWN, STEEP_IF_STRUGGLING = 0.06, 0.1, 0.02
+STEEP, STEEP_IF_WINDING_DOWN, STEEP_IF_STRUGGLING = 0.06, 0.1, 0.05
 LEAST_NORM_BATCH, LEAST_PATIENCE, LEAST_EPOCHS = 8, 5, 30
 
 
@@ -44,7 +45,7 @@ def rate_too_high(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
 
 def rate_too_low(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
     course = seen.course
-    if course.pace > LOW_PACE or not (seen.trouble or course.last_fall > STEEP_IF_STRUGGLING):
+    if course.pace > LOW_PACE or not (seen.trouble or course.last_fall > STEEP):
         return None
     sign = (
         f"In {len(course.train)} epochs the training loss went only from "
@@ -56,6 +57,8 @@ def rate_too_low(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
 def stopped_too_early(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
     course, network = seen.course, seen.course.network
     if found.keys() - {"leak"} or isinstance(network, AnomalyDetector):  # that one is meant to
+        return None
+    if learns_in_parts(network):  # its history is that of one call
         return None
     n_epochs, settings = len(course.train), course.settings
     if network.stop_reason_ == "early_stopping":
