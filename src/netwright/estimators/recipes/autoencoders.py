@@ -7,7 +7,7 @@ import numpy as np
 from netwright.estimators.recipes import common
 from netwright.options import AnomalyOptions, AutoencoderOptions
 
-LEAST_ROWS_TO_VALIDATE, MOST_VALIDATION_ROWS = 200, 1000
+LEAST_ROWS_TO_VALIDATE, MOST_VALIDATION_ROWS = 40, 1000
 WIDE = 256  # numbers in a vector
 DEEP_GAIN = 0.1  # keeps the first reconstructions near those of PCA
 WANTED_STEPS, LEAST_EPOCHS, MOST_EPOCHS = 2500, 5, 300
