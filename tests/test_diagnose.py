@@ -32,7 +32,7 @@ def test_a_default_fit_raises_no_alarm_on_its_own_rows_or_on_others(kind, data):
     X, X_test, y, y_test = data(0)
     model = kind(random_state=0).fit(X, y)
     assert not diagnose(model, X, y)
-    assert repr(diagnose(model, X_test, y_test)) == "No sign of trouble was found."
+    assert repr(diagnose(model, X_test, y_test)) == "The training shows no sign of trouble."
 
 
 def test_two_good_columns_and_a_date_are_no_leak():

@@ -148,6 +148,15 @@ def test_importance_is_twice_each_columns_share_of_the_variance(form):
     assert rises.to_dict() == pytest.approx({"a": 1.6, "c": 0.4, "b": 0}, abs=0.12)
 
 
+def test_rare_and_new_classes_are_not_hidden():
+    y = np.arange(500) % 25
+    X = np.random.default_rng(0).normal(size=(500, 2))
+    model = MLPClassifier(**SMALL, max_epochs=1).fit(X[y > 0], y[y > 0])
+    page = report(model, X, y).html
+    assert "20 are of classes new to it" in page
+    assert drawn_text(page).count("(any other)") == 2
+
+
 @pytest.mark.parametrize("n_rows", [1, 80])
 def test_sparse_rows_and_several_targets(n_rows):
     X = sparse.random_array((80, 6), density=0.5, format="csr", rng=0)

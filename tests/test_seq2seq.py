@@ -236,3 +236,8 @@ def test_bleu_counts_characters_in_scripts_without_spaces():
     assert text_scores({"model": right}, [[text] for text in right]).model["bleu"] == pytest.approx(
         100
     )
+
+
+def test_one_word_outputs_that_are_right_have_a_full_bleu():
+    scores = text_scores({"model": ["up", "down"]}, [["up"], ["down"]])
+    assert scores.loc["bleu", "model"] == pytest.approx(100)

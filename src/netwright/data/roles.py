@@ -55,7 +55,14 @@ class Roles:
         if len(time) > 1 + is_pair or (not time and len(free) > (not target)):
             raise ValueError(f"Say which column is the time: {_either(time or free)}.")
         if len(target or free) != 1:
-            raise ValueError(f"Say which column is the target: {_either(free or list(frame))}.")
+            numbers = [name for name in free if holds_numbers(frame[name])]
+            texts = [name for name in free if numbers and name not in numbers]
+            hint = f" If {_either(texts)} tells several series apart, name it as series." * bool(
+                texts
+            )
+            raise ValueError(
+                f"Say which column is the target: {_either(numbers or free or list(frame))}.{hint}"
+            )
         day, time_of_day = (*time, None, None)[:2]
         return Roles((target or free)[0], day, series, *covariates, time_of_day)
 

@@ -16,7 +16,7 @@ LARGEST_TARGET = 1e100  # squared errors stay finite
 def as_target_array(y: Any) -> NDArray[Any]:
     """`y` as (rows,) or (rows, several), with no gaps."""
     if y is None:
-        raise ValueError("Fitting requires y to be passed, but the target y is None.")
+        raise ValueError("This requires y to be passed, but the target y is None.")
     array = y.toarray() if sparse.issparse(y) else np.asarray(y)
     if array.ndim == 2 and array.shape[1] == 1:
         array = array[:, 0]

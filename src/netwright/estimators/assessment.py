@@ -101,6 +101,8 @@ def fit_and_assess(
         )
         return result
     is_whole = on_all.stop_reason_ != "interrupted"
+    if estimator.max_time is not None:  # the budget that went into the model is that of both fits
+        on_all.max_time = on_all.settings_["max_time"] = estimator.max_time
     return replace(result, model=on_all, n_fitted=n_rows) if is_whole else result
 
 

@@ -19,7 +19,9 @@ def text_scores(
     sample = "".join(sets[0][:1000])
     words = "char" if 2 * len(re.findall(f"[{SPACELESS}]", sample)) > len(sample) else "13a"
     # The texts are scored as they are written, so sacreBLEU need not warn of split punctuation.
-    bleu, chrf = BLEU(force=True, tokenize=words, references=sets), CHRF(references=sets)
+    # If every text is under four words long, the orders that cannot occur are left out.
+    bleu = BLEU(force=True, tokenize=words, effective_order=True, references=sets)
+    chrf = CHRF(references=sets)
 
     def scores(texts: Sequence[str]) -> dict[str, float]:
         n_exact = sum(text in right for text, right in zip(texts, references, strict=True))

@@ -67,9 +67,11 @@ def _refitted(model: Any, X: Any, y: Any) -> Trial | None:
 
 def _diverged(estimator: Any, error: DivergenceError) -> Finding:
     options = getattr(estimator, "estimator", estimator)
-    changes: dict[str, Any] = {"clip_norm": 1.0} if hasattr(options, "clip_norm") else {}
     rule, rate = getattr(options, "optimizer", "sgd"), options.learning_rate
+    advice = "Steps so long overshoot further each time."
+    if not isinstance(rule, str):
+        return Finding("rate_too_high", str(error), f"{advice} Lower the Optax transform's rate.")
     if rate and rate > usual_rate(rule):
-        advice = "Steps so long overshoot further each time."
         return Finding("rate_too_high", str(error), advice, {"learning_rate": usual_rate(rule)})
+    changes = {"clip_norm": 1.0} if getattr(options, "clip_norm", 0) is None else {}
     return Finding("exploding_gradients", str(error), "Limit the size of each step.", changes)

@@ -11,6 +11,7 @@ import matplotlib as mpl
 from cycler import cycler
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -55,12 +56,16 @@ def log_axis(axis: Axis) -> None:
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
     axis.set_major_formatter("{x:g}")
     axis.minorticks_off()
+    low, high = sorted(axis.get_view_interval())
+    if high < 200 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
 
 
 def label(text: object, longest: int = LONGEST_LABEL) -> str:
     """A user's name or value as one short line, which is neither a formula nor bad XML."""
     line = "".join(c if c.isprintable() else " " for c in str(text))
-    line = line if len(line) <= longest else line[: longest - 1] + "…"
+    if len(line) > longest:  # long names often differ only at their ends
+        line = f"{line[: longest // 2]}…{line[longest // 2 + 1 - longest :]}"
     return line.replace("$", r"\$")
 
 

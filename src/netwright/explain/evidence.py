@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from netwright.estimators import Perceptron
+from netwright.estimators import Autoencoder, Forecaster, Perceptron
 from netwright.estimators.answering import Answers
 from netwright.explain.course import Course
 from netwright.explain.flow import GradientFlow, measure_flow
@@ -15,7 +15,8 @@ from netwright.explain.models import lead, network_of, rows_of
 from netwright.explain.reference import Reference, consult_forest
 from netwright.explain.trials import Trial, put_to_test
 
-LEAST_GAIN, LUCKY_GAIN = 0.02, 0.2  # over the baseline: in the main measure, and in any other
+# Over the baseline: in the main measure; in that, if another shows none; and in any other.
+LEAST_GAIN, LEAST_LONE_GAIN, LUCKY_GAIN = 0.02, 0.05, 0.2
 OUTDONE, LEAST_MARGIN = 0.7, 0.06  # the forest's error over the model's; and their difference
 
 
@@ -63,7 +64,12 @@ class Evidence:
                 f"A quick forest explains {1 - self.reference.forest:.0%} of the targets' "
                 f"variance, and this model {max(0, 1 - self.reference.model):.0%}."
             )
-        return self.score_beside_baseline if self.is_at_baseline else ""
+        # PCA and the seasonal naive forecast may be all that the data allows.
+        is_level = (
+            isinstance(self.model, Autoencoder | Forecaster)
+            and self.trial.gains.min() > -LUCKY_GAIN
+        )
+        return self.score_beside_baseline if self.is_at_baseline and not is_level else ""
 
     @property
     def score_beside_baseline(self) -> str:
@@ -83,7 +89,8 @@ class Evidence:
             chance = 1 / len(self.model.classes_)
             if recalls.mean() > chance + LUCKY_GAIN * (1 - chance):
                 return False
-        return bool(len(gains) and gains.iloc[0] < LEAST_GAIN and gains.max() < LUCKY_GAIN)
+        least = LEAST_GAIN if gains.min() > 0 else LEAST_LONE_GAIN
+        return bool(len(gains) and gains.iloc[0] < least and gains.max() < LUCKY_GAIN)
 
     @cached_property
     def is_outdone(self) -> bool:

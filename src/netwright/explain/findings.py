@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from netwright.explain.figures import inner
 from netwright.plotted import Plotted
 
-ALL_IS_WELL = "No sign of trouble was found."
+ALL_IS_WELL = "The training shows no sign of trouble."
 
 TITLES = {
     "leak": "A column gives the target away",

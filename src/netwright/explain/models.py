@@ -18,17 +18,21 @@ from netwright.estimators.saving import Model
 
 def fitted(estimator: Any, X: Any, y: Any) -> tuple[Any, Any]:
     """`estimator`, or a fitted copy if it is not fitted; and `y`, in the order of its targets."""
-    if not isinstance(estimator, Model):
-        raise TypeError(
-            f"This explains netwright's own estimators, not a {type(estimator).__name__}. From a "
-            "pipeline or a search, pass the netwright estimator and the data as it gets them."
-        )
-    model = estimator if hasattr(estimator, "encoding_") else copy_of(estimator).fit(X, y)
+    model = (
+        estimator
+        if isinstance(estimator, Model) and hasattr(estimator, "encoding_")
+        else copy_of(estimator).fit(X, y)
+    )
     return model, in_order(y, getattr(getattr(model, "target_", None), "names", ()))
 
 
 def copy_of(estimator: Any) -> Any:
     """An unfitted copy, which keeps out of the estimator's checkpoint."""
+    if not isinstance(estimator, Model):
+        raise TypeError(
+            f"This explains netwright's own estimators, not a {type(estimator).__name__}. From a "
+            "pipeline or a search, pass the netwright estimator and the data as it gets them."
+        )
     folders = [name for name in estimator.get_params() if name.endswith("checkpoint")]
     return clone(estimator).set_params(**dict.fromkeys(folders))
 

@@ -27,6 +27,9 @@ class Page:
         """Write it to a file."""
         write_atomically(path, self.html.encode(errors="replace"))
 
+    def __repr__(self) -> str:
+        return f"<An HTML page of {len(self.html) / 1000:,.0f} kB; save(path) writes it>"
+
     def _repr_html_(self) -> str:
         style = f"width: 100%; height: {NOTEBOOK_PIXELS}px; border: 0; resize: vertical"
         return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'

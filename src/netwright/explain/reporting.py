@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from netwright.data.notes import counted
+from netwright.data.targets import Classes
 from netwright.estimators.base import CUSTOM
 from netwright.estimators.descriptions import baseline_of, describe_inputs, summary
 from netwright.estimators.saving import is_data
@@ -20,7 +21,8 @@ from netwright.explain.findings import ALL_IS_WELL, Diagnosis, Finding
 from netwright.explain.models import fitted, lead
 from netwright.explain.pages import Page, render
 
-MOST_COLUMNS = 200
+MOST_COLUMNS = 60
+WARNING = "Warning: "
 
 _STANDINGS = {
     "held out": "On {} that took no part in the fit.",
@@ -73,9 +75,11 @@ def compose(
     model, trial, first = evidence.model, evidence.trial, lead(evidence.model)
     standing = _STANDINGS[trial.standing].format(trial.extent)
     if trial.model is not model:
-        standing += (
-            " The score and the pictures are of that fit; the saved model was then fitted on "
-            "all rows."
+        standing += " The saved model, whose curves follow, was then fitted on all rows."
+    if isinstance(getattr(model, "target_", None), Classes) and trial.y is not None:
+        n_new = int((trial.model.target_.codes(trial.y) < 0).sum())
+        standing += f" {n_new:,} are of classes new to it, and count as sure mistakes." * bool(
+            n_new
         )
     page = render(
         "netwright.explain",
@@ -83,6 +87,7 @@ def compose(
         title=title,
         summary=summary(model),
         findings=[(finding, phrase(finding)) for finding in diagnosis],
+        warnings=[line.removeprefix(WARNING) for line in transcript if line.startswith(WARNING)],
         all_is_well=ALL_IS_WELL,
         scores=trial.scores,
         baseline=baseline_of(model),
@@ -108,10 +113,9 @@ def _curves(evidence: Evidence) -> Iterator[Exhibit]:
         return
     caption = "Each epoch's mistakes, as they were met."
     if evidence.has_network:
-        caption = (
-            "Training loss that falls while validation loss rises means learning by heart. "
-            "The training loss is a mean over the epoch, with any dropout and noise at work."
-        )
+        caption = "The training loss is a mean over the epoch, with any dropout and noise at work."
+        if first.history_["validation_loss"].notna().any():
+            caption += " If it falls while the validation loss rises, the network learns by heart."
     yield Exhibit(
         "Learning curves",
         caption,

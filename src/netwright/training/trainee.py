@@ -162,9 +162,9 @@ class Trainee:
 
     def _divergence(self, sign: str) -> DivergenceError:
         rate = self._plan.learning_rate
-        now = "" if math.isnan(rate) else f" (now {rate:g})"
+        name = "the optimiser's rate" if math.isnan(rate) else f"learning_rate (now {rate:g})"
         return DivergenceError(
-            f"Training diverged in epoch {self._epoch + 1}: {sign}. Lower learning_rate{now}, "
+            f"Training diverged in epoch {self._epoch + 1}: {sign}. Lower {name}, "
             "set clip_norm, or bring the inputs and targets to a scale near 1."
         )
 

@@ -93,6 +93,8 @@ def predict(
         is_marked = numbers.astype(str).apply(lambda cells: cells.str.lower().isin(MISSING_MARKS))
         is_gap = X.isna() | is_marked.reindex(columns=X.columns, fill_value=False)
         rebuilt = X.astype(object).mask(is_gap, rebuilt).infer_objects()
+        whole = [name for name, column in rebuilt.select_dtypes(float).items() if _is_whole(column)]
+        rebuilt = rebuilt.astype(dict.fromkeys(whole, int))
     return cells.assign(**dict(rebuilt.items()))
 
 
@@ -101,6 +103,10 @@ def evaluate(model: Coder, file: Path, use: UseArguments, form: FileArguments) -
     X, _, _ = _read(model, file, use, form, "test")
     noun = "image" if isinstance(model.encoding_, ImageVectors) else "row"
     return Scores(model.evaluate(X), len(X), noun)
+
+
+def _is_whole(numbers: pd.Series) -> bool:
+    return bool(((numbers % 1 == 0) & (numbers.abs() < 2**53)).all())
 
 
 def _read(

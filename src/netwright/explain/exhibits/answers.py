@@ -52,13 +52,20 @@ def _residuals(trial: Trial, target: Quantities) -> Iterator[Exhibit]:
 def _confusion_and_calibration(trial: Trial) -> Exhibit:
     target, captions, confusion, calibration = trial.model.target_, [], None, None
     if isinstance(target, Classes):
-        codes = target.codes(trial.y)
         shown = np.sort(np.argsort(-target.baseline, kind="stable")[:MOST_CLASSES])
-        counts = pd.crosstab(codes, trial.decoded.argmax(1))
-        confusion = counts.reindex(index=shown, columns=shown, fill_value=0)
-        confusion = confusion.set_axis(target.classes[shown])
+        names, pairs = (
+            [*target.classes[shown], "(any other)"],
+            [target.codes(trial.y), trial.decoded.argmax(1)],
+        )
+        true, said = (pd.Index(shown).get_indexer(codes) for codes in pairs)  # -1 for any other
+        counts = np.zeros((len(names), len(names)), int)
+        np.add.at(counts, (true, said), 1)
+        size = len(shown) + (min(true.min(), said.min()) < 0)
+        confusion = pd.DataFrame(counts, names, names).iloc[:size, :size]
         part = f", for the {len(shown)} commonest" * (len(shown) < len(target.classes))
-        captions.append(f"Each row counts the examples of one true class{part}.")
+        captions.append(
+            f"Each row counts the examples of one true class{part}; a darker cell has more of them."
+        )
     if not isinstance(trial.model, Perceptron):
         calibration = _calibration(trial.decoded, truth_of(target, trial.y))
         captions.append(

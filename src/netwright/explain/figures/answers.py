@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from netwright.explain.drawing import BLUE, GREY, PANEL_INCHES, label, panels
 from netwright.linalg import Floats
 
-MOST_POINTS = 1500
+MOST_POINTS, MOST_SLANTED = 1500, 10
 MOST_COUNTS_SHOWN = 150  # as numbers, in a confusion matrix
 
 
@@ -89,6 +89,7 @@ def _confusion(axes: Axes, counts: pd.DataFrame) -> None:
     turn: dict[str, Any] = (
         {"rotation": 40, "ha": "right"} if len(names) * max(map(len, names)) > 36 else {}
     )
+    turn = {"rotation": 90} if len(names) > MOST_SLANTED else turn
     axes.set_xticks(places, names, **turn)
     axes.set_yticks(places, names)
     axes.set(xlabel="predicted", ylabel="true", title="Confusion", ylim=(len(counts), 0))

@@ -77,8 +77,8 @@ def decomposition(table: pd.DataFrame) -> Figure:
 def _by_layer(sizes: Axes, idle: Axes, layers: pd.DataFrame) -> None:
     places, gradients = np.arange(len(layers)), layers["gradient"].clip(FAINTEST, LOUDEST)
     sizes.plot(gradients, places, "o")
+    sizes.set_xlim(gradients.min() / 15, gradients.max() * 15)
     log_axis(sizes.xaxis)
-    sizes.set_xlim(gradients.min() / 10, gradients.max() * 10)
     sizes.set_yticks(places, layers.index)
     sizes.grid(axis="y", alpha=0.3)
     sizes.set_title("Gradient norm by layer")

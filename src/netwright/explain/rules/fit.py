@@ -93,6 +93,9 @@ def underfitting(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
         return None
     if lighter:
         return Finding("underfitting", evidence, "Regularise less.", lighter)
+    if course.usual_rate is None:
+        advice = "Either the Optax transform's steps are too short, or the network is too simple."
+        return Finding("underfitting", evidence, advice, {"optimizer": "adam"})
     return Finding("underfitting", evidence, "The network is too simple.", _larger(settings))
 
 

@@ -4,6 +4,7 @@ from typing import Any, get_args
 
 from netwright.explain.evidence import Evidence
 from netwright.explain.findings import Finding
+from netwright.explain.flow import GradientFlow
 from netwright.options.network import InitName
 
 LARGE_VALUE = 100
@@ -31,7 +32,7 @@ def exploding(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
         return None
     norms, by_layer = (
         seen.course.network.history_["gradient_norm"],
-        flow.layers["gradient"].dropna(),
+        _in_a_row(flow),
     )
     # The norm also falls far when a fit learns its rows by heart.
     is_wrecked = seen.course.train.iloc[-1] > HALF * seen.course.blind_loss
@@ -54,7 +55,7 @@ def exploding(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
 
 def vanishing(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
     settings, flow = seen.course.settings, seen.flow
-    by_layer = flow.layers["gradient"].dropna()
+    by_layer = _in_a_row(flow)
     if not seen.trouble or found.keys() - {"leak", "rate_too_low"}:
         return None
     if str(settings["init"]) == "zeros" and len(by_layer) > 1:
@@ -65,6 +66,11 @@ def vanishing(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
         changes = {"activation": "relu", "init": "he"} if _squashes(settings) else {"norm": "layer"}
         return Finding("vanishing_gradients", _from_last_to_first(by_layer), advice, changes)
 
+    length = getattr(seen.model.encoding_, "usual_length", 0)
+    if settings.get("truncate", length) < HALF * length:
+        evidence = f"It is cut off after {settings['truncate']} steps, in sequences of {length}."
+        advice = "Let it go further back, if what decides the answer may lie there."
+        return Finding("vanishing_gradients", evidence, advice, {"truncate": length})
     remedies = _remedies_for_forgetting(settings)
     if flow.reach is None or not remedies or flow.reach > HALF * flow.cells["steps"].max():
         return None
@@ -108,6 +114,11 @@ def saturated_units(seen: Evidence, found: dict[str, Finding]) -> Finding | None
         "Keep the net inputs small, with scaled data and small weights, or use ReLU.",
         _from_causes(found) or _usual_start(seen.course.settings) or {"activation": "relu"},
     )
+
+
+def _in_a_row(flow: GradientFlow) -> Any:
+    """The gradient by layer, without an autoencoder's path round them."""
+    return flow.layers["gradient"].drop("shortcut", errors="ignore").dropna()
 
 
 def _has_learned(seen: Evidence) -> bool:

@@ -73,19 +73,27 @@ def stopped_too_early(seen: Evidence, found: dict[str, Finding]) -> Finding | No
         )
 
     steep = STEEP if settings.get("schedule", "constant") == "constant" else STEEP_IF_WINDING_DOWN
-    is_steep = course.last_fall > (STEEP_IF_STRUGGLING if seen.trouble else steep)
+    is_cut_short = n_epochs < settings["max_epochs"] / 2
+    is_steep = course.last_fall > (STEEP_IF_STRUGGLING if seen.trouble or is_cut_short else steep)
     if not (is_steep or (n_epochs == 1 and seen.trouble)):
         return None
     evidence = f"It ended after epoch {n_epochs}. {seen.trouble}"
     if is_steep:
-        evidence = "The loss was still falling at the end, from {:.3g} to {:.3g}.".format(
-            *course.last_stretch
-        )
+        form = "The loss was still falling at the end, from {:.3g} to {:.3g}."
+        if n_epochs == 1:
+            form = (
+                "Over its one epoch the training loss was {:.3g}; after it, that in validation "
+                "was {:.3g}."
+            )
+        evidence = form.format(*course.last_stretch)
     if network.stop_reason_ == "interrupted":
         return Finding("stopped_too_early", evidence, "The run was interrupted; let it finish.")
-    longer = {"max_epochs": max(4 * n_epochs, LEAST_EPOCHS * bool(seen.trouble))}
     if network.stop_reason_ == "max_time":
-        longer = {"max_time": 4 * settings["max_time"]}
+        advice = "Allow more time; reading and compiling come out of the budget too."
+        return Finding(
+            "stopped_too_early", evidence, advice, {"max_time": 4 * settings["max_time"]}
+        )
+    longer = {"max_epochs": max(4 * n_epochs, LEAST_EPOCHS * bool(seen.trouble))}
     return Finding("stopped_too_early", evidence, "Train for longer.", longer)
 
 
