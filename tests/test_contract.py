@@ -19,7 +19,7 @@ from netwright.estimators import ESTIMATORS
 from tests.cases import CASES
 
 SAMPLES = Path(__file__).parent / "samples"
-ABOUT_TRAINING_ROWS = {"validation_", "validation_scores_", "oob_", "trace_"}
+ABOUT_TRAINING_ROWS = {"_digest", "validation_", "validation_scores_", "oob_", "trace_"}
 
 
 @pytest.fixture(params=CASES, ids=lambda case: case.name)

@@ -108,7 +108,7 @@ def test_each_token_is_predicted_once_and_lanes_run_on(n, length, batch_size, ru
 SUBWORDS = Subwords.learn([TEXT], 30)
 
 
-@given(st.text(st.characters(codec="utf-8") | st.sampled_from("  \n\t\r▁the cat")))
+@given(st.text(st.characters(codec="utf-8") | st.sampled_from("  \n\t\r▁\U0010fffdthe cats")))
 def test_tokens_lose_nothing(text):
     assert SUBWORDS.decode(SUBWORDS.encode(text)) == text
     characters = Characters.learn([text + "a"])

@@ -26,12 +26,12 @@ AWKWARD = ["<script>document.title = 1</script>", "$\\x^{$ & _more_", '"><img sr
 PICTURES = {
     "MLPClassifier": ["Confusion", "Calibration", "spend"],
     "MLPRegressor": ["Residuals", "spend"],
-    "SequenceClassifier": ["Confusion", "Recurrent eigenvalues"],
-    "SequenceRegressor": ["Residuals", "Share of the gradient left"],
+    "SequenceClassifier": ["Confusion"],
+    "SequenceRegressor": ["Residuals"],
     "Forecaster": ["forecast from now", "series 0"],
-    "LanguageModel": ["validation loss", "Recurrent eigenvalues"],
-    "Seq2Seq": ["attention", "decoder cell"],
-    "ImageClassifier": ["Confusion", "cnn layer 1"],
+    "LanguageModel": ["validation loss"],
+    "Seq2Seq": ["attention"],
+    "ImageClassifier": ["Confusion"],
     "Captioner": ["(image)"],
     "Autoencoder": ["variance kept", "code 1"],
     "AnomalyDetector": ["flagged"],
@@ -76,10 +76,14 @@ def awkward():
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_every_estimator_has_its_own_pictures(case):
+def test_every_estimator_has_its_own_pictures(case, monkeypatch):
+    monkeypatch.setattr("netwright.explain.reporting.LONG_FIT", 0)
     X, y = case.data(300)
     page = report(case.make().fit(X, y), X, y).html
     assert set(PICTURES[case.name]) <= set(drawn_text(page))
+    assert ("Gradient norm by layer" in drawn_text(page)) == (
+        case.name not in ("PCA", "Perceptron")
+    )
     headings = re.findall("<h2>(.*?)</h2>", page)
     assert headings[:2] + headings[-2:] == [
         "Findings",

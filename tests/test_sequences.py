@@ -112,7 +112,7 @@ def test_100_000_steps_train_in_memory_that_follows_the_chunk(monkeypatch):
 
         def train(*arguments):
             if not working_bytes:
-                analysis = programs.train.lower(*arguments).compile().memory_analysis()
+                analysis = jax.jit(of.train).lower(*arguments).compile().memory_analysis()
                 working_bytes.append(analysis.temp_size_in_bytes)
             return programs.train(*arguments)
 

@@ -21,8 +21,8 @@ UNKNOWN_NATS = math.log(sys.maxunicode + 1)  # to say which character an UNKNOWN
 _SAMPLE_CHARACTERS = 4 * 2**20  # subwords gain little from more
 _LINE = 1000
 _WORD = re.compile(r" ?[^\s!-/:-@\[-`{-~\xa1\xab\xbb\xbf\u2010-\u2027\u3001\u3002]+| ?\S|\s")
-# SentencePiece writes a space as U+2581, so that character itself goes by a private one.
-_ESCAPE = str.maketrans("\u2581\U0010fffd", "\U0010fffd\u2581")
+# SentencePiece writes a space as U+2581, so that character itself is escaped, with a private one.
+_ESCAPES = {"\U0010fffd": "\U0010fffde", "\u2581": "\U0010fffds"}
 
 Codes = NDArray[np.int32]
 
@@ -112,7 +112,10 @@ class Subwords:
 
     def decode(self, codes: Codes) -> str:
         """The text of ordinary tokens."""
-        return self._processor.decode(codes.tolist()).translate(_ESCAPE)
+        text = self._processor.decode(codes.tolist())
+        for character, escape in reversed(_ESCAPES.items()):
+            text = text.replace(escape, character)
+        return text
 
     @cached_property
     def _processor(self) -> Any:
@@ -174,4 +177,5 @@ def _code_points(text: str) -> NDArray[np.uint32]:
 
 
 def _escaped(text: str) -> str:
-    return text.translate(_ESCAPE).encode(errors="replace").decode()  # a lone surrogate is no text
+    escaped = text.translate(str.maketrans(_ESCAPES))
+    return escaped.encode(errors="replace").decode()  # a lone surrogate is no text

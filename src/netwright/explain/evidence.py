@@ -1,8 +1,8 @@
 """All that is measured of a fit, for the rules to judge."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import pandas as pd
@@ -27,29 +27,28 @@ class Evidence:
     model: Any
     trial: Trial
     reference: Reference | None
-    coming_flow: Future[GradientFlow] | None  # of the trial's network
+    probe: Callable[[], GradientFlow] | None  # of the trial's network
 
     @staticmethod
     def gather(model: Any, X: Any, y: Any, held_out: Trial | None = None) -> "Evidence":
-        """`X` and `y` are all the data at hand. The probe compiles meanwhile, on a thread."""
+        """`X` and `y` are all the data at hand."""
         tested, *data = (held_out.model, held_out.X, held_out.y) if held_out else (model, X, y)
-        beside, network = ThreadPoolExecutor(1), network_of(tested)
-        flow = beside.submit(measure_flow, network, *data) if network else None
-        beside.shutdown(wait=False)
+        network = network_of(tested)
         trial = held_out or put_to_test(model, X, y)
         rows = rows_of(model, X, y) if isinstance(model, Answers | Perceptron) else None
-        return Evidence(model, trial, consult_forest(model, rows) if rows else None, flow)
+        probe = partial(measure_flow, network, *data) if network else None
+        return Evidence(model, trial, consult_forest(model, rows) if rows else None, probe)
 
     @property
     def has_network(self) -> bool:
         """Whether there is a `flow` and a `course`."""
-        return self.coming_flow is not None
+        return self.probe is not None
 
-    @property
+    @cached_property
     def flow(self) -> GradientFlow:
-        """The gradients and the units."""
-        assert self.coming_flow
-        return self.coming_flow.result()
+        """The gradients and the units. They cost a compile, so a rule asks for them last."""
+        assert self.probe
+        return self.probe()
 
     @cached_property
     def course(self) -> Course:

@@ -1,8 +1,7 @@
 """One page on a fitted model."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -12,16 +11,17 @@ from netwright.estimators.base import CUSTOM
 from netwright.estimators.descriptions import baseline_of, describe_inputs, summary
 from netwright.estimators.saving import is_data
 from netwright.explain.diagnosis import diagnosis_from
-from netwright.explain.drawing import as_address
 from netwright.explain.evidence import Evidence
 from netwright.explain.exhibits import exhibits_for
 from netwright.explain.exhibits.exhibit import Exhibit
 from netwright.explain.figures import inner
 from netwright.explain.findings import ALL_IS_WELL, Diagnosis, Finding
-from netwright.explain.models import fitted, lead
+from netwright.explain.models import fitted, lead, network_of
 from netwright.explain.pages import Page, render
+from netwright.options import MLPOptions
 
 MOST_COLUMNS = 60
+LONG_FIT = 20  # seconds
 WARNING = "Warning: "
 
 _STANDINGS = {
@@ -69,8 +69,6 @@ def compose(
     transcript: Sequence[str] = (),
 ) -> tuple[Page, Diagnosis]:
     """The page and its findings, whose changes `phrase` words. A command adds what it printed."""
-    # What does not need the probe is drawn while that compiles.
-    exhibits = _drawn(chain(_curves(evidence), exhibits_for(evidence), _inside(evidence)))
     diagnosis = diagnosis_from(evidence)
     model, trial, first = evidence.model, evidence.trial, lead(evidence.model)
     standing = _STANDINGS[trial.standing].format(trial.extent)
@@ -92,7 +90,7 @@ def compose(
         scores=trial.scores,
         baseline=baseline_of(model),
         standing=standing,
-        exhibits=exhibits,
+        exhibits=[*_curves(evidence), *exhibits_for(evidence), *_inside(evidence, diagnosis)],
         reading=describe_inputs(first),
         columns=getattr(first, "columns_", None),
         most_columns=MOST_COLUMNS,
@@ -100,12 +98,6 @@ def compose(
         settings=_settings(model) | ({} if first is model else _settings(first)),
     )
     return page, diagnosis
-
-
-def _drawn(exhibits: Iterable[Exhibit]) -> list[tuple[Exhibit, str | None]]:
-    return [
-        (exhibit, as_address(exhibit.figure) if exhibit.figure else None) for exhibit in exhibits
-    ]
 
 
 def _curves(evidence: Evidence) -> Iterator[Exhibit]:
@@ -123,9 +115,12 @@ def _curves(evidence: Evidence) -> Iterator[Exhibit]:
     )
 
 
-def _inside(evidence: Evidence) -> Iterator[Exhibit]:
-    if not evidence.has_network:
+def _inside(evidence: Evidence, diagnosis: Diagnosis) -> Iterator[Exhibit]:
+    if (network := network_of(evidence.model)) is None:
         return
+    is_dense, seconds = isinstance(network, MLPOptions), network.history_["seconds"].iloc[-1]
+    if not (diagnosis or is_dense or seconds > LONG_FIT):
+        return  # the probe's compile would be a large share of such a fit, and show nothing amiss
     flow = evidence.flow
     caption = (
         "From the inputs at the top to the outputs. A layer with far less gradient than the rest "

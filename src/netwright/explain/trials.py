@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from netwright.data.notes import counted
+from netwright.data.roles import as_long_frame
 from netwright.data.tokens import as_texts
 from netwright.estimators import AnomalyDetector, Forecaster, LanguageModel, Perceptron
 from netwright.estimators.answering import Answers
@@ -125,7 +126,8 @@ def _series(model: Forecaster, X: Any, y: Any) -> Trial:
         warnings.filterwarnings("error", "The backtest covers")
         try:
             return Trial(model, X, None, "held out", model.evaluate(X))
-        except ValueError:  # too short for a backtest; bad data stops the probe
+        except ValueError:
+            model._read(as_long_frame(X))  # bad data raises again; other series are just too short
             return Trial(model, X, None, "given", None)
         except UserWarning:
             if model.validation_scores_ is not None:

@@ -15,7 +15,7 @@ from netwright.training.workers import Result, side_by_side
 
 LARGE_BLOCK = 2048
 SMALL_BLOCKS_IN_A_LARGE = 16
-MOST_SMALL_BLOCKS = 4
+MOST_SMALL_BLOCKS = 12  # fewer rows than that would leave a large block mostly padding
 
 
 def mean_outputs(

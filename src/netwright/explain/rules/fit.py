@@ -59,7 +59,7 @@ def overfitting(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
         )
         return Finding("overfitting", evidence, *stop)
 
-    if (pair := _seen_and_unseen(seen)) is None or seen.trial.gains.max() > NEARLY_PERFECT:
+    if seen.trial.gains.max() > NEARLY_PERFECT or (pair := _seen_and_unseen(seen)) is None:
         return None
     gap = WIDE_GAP_IF_STOPPED if settings["early_stopping"] else WIDE_GAP
     if pair[1] < max(2 * pair[0], pair[0] + gap * course.blind_loss):
@@ -75,11 +75,14 @@ def overfitting(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
 
 
 def underfitting(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
-    course, settings, pair = seen.course, seen.course.settings, _seen_and_unseen(seen)
-    gap = 0 if pair is None else (pair[1] - pair[0]) / course.blind_loss
-    if found.keys() - {"leak"} or gap > WIDE_GAP or learns_in_parts(course.network):
-        return None
+    course, settings = seen.course, seen.course.settings
     lighter = {n: float(f"{_HEAVY[n] / 10:g}") for n in _HEAVY if settings.get(n, 0) >= _HEAVY[n]}
+    is_suspect = seen.is_outdone or lighter
+    if not is_suspect or found.keys() - {"leak"} or learns_in_parts(course.network):
+        return None
+    pair = _seen_and_unseen(seen)
+    if (gap := 0 if pair is None else (pair[1] - pair[0]) / course.blind_loss) > WIDE_GAP:
+        return None
     loss = course.train[course.network.best_epoch_]
     penalty = settings.get("l2", 0) / 2 * np.square(seen.flow.layers["weights"]).sum()
     if seen.is_outdone or (seen.is_at_baseline and lighter):

@@ -14,8 +14,9 @@ LEARNED = 0.9  # of the baseline's error; with so much gone, idle units did no h
 
 
 def unscaled_data(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
-    largest = seen.flow.largest_value
-    if seen.course.settings["preset"] != "plain" or largest < LARGE_VALUE or _has_learned(seen):
+    if seen.course.settings["preset"] != "plain" or _has_learned(seen):
+        return None
+    if (largest := seen.flow.largest_value) < LARGE_VALUE:
         return None
     return Finding(
         "unscaled_data",
@@ -27,9 +28,10 @@ def unscaled_data(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
 
 
 def exploding(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
-    settings, flow = seen.course.settings, seen.flow
+    settings = seen.course.settings
     if not seen.trouble or "clip_norm" in settings:
         return None
+    flow = seen.flow
     norms, by_layer = (
         seen.course.network.history_["gradient_norm"],
         _in_a_row(flow),
@@ -54,10 +56,9 @@ def exploding(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
 
 
 def vanishing(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
-    settings, flow = seen.course.settings, seen.flow
-    by_layer = _in_a_row(flow)
     if not seen.trouble or found.keys() - {"leak", "rate_too_low"}:
         return None
+    settings, flow, by_layer = seen.course.settings, seen.flow, _in_a_row(seen.flow)
     if str(settings["init"]) == "zeros" and len(by_layer) > 1:
         evidence = "Weights of 0 pass no gradient back, and keep all of a layer's units alike."
         return Finding("vanishing_gradients", evidence, "Start them at random.", {"init": "glorot"})
@@ -84,12 +85,13 @@ def vanishing(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
 
 
 def dead_units(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
-    settings, shares = seen.course.settings, seen.flow.layers["dead"].fillna(0)
+    settings = seen.course.settings
     # Shrinking the weights silences the units that are not needed, and so does heavy dropout.
     is_pruned = "l2" in settings or "weight_decay" in settings or settings.get("dropout", 0) > HALF
-    least = HALF if seen.trouble else MOST
-    is_harmless = not seen.trouble and (is_pruned or _has_learned(seen))
-    if shares.max() < least or is_harmless or "vanishing_gradients" in found:
+    if "vanishing_gradients" in found or (not seen.trouble and (is_pruned or _has_learned(seen))):
+        return None
+    shares = seen.flow.layers["dead"].fillna(0)
+    if shares.max() < (HALF if seen.trouble else MOST):
         return None
     changes = _from_causes(found) or _usual_start(settings)
     if is_pruned and not changes:
@@ -104,15 +106,18 @@ def dead_units(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
 
 
 def saturated_units(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
+    settings = seen.course.settings
+    if _has_learned(seen) or not (_squashes(settings) or settings.get("cell") == "rnn"):
+        return None
     shares = seen.flow.layers["saturated"].fillna(0)
-    if shares.max() < (HALF if seen.trouble else MOST) or _has_learned(seen):
+    if shares.max() < (HALF if seen.trouble else MOST):
         return None
     return Finding(
         "saturated_units",
         f"In {shares.idxmax()}, {shares.max():.0%} of the values lie at an end of the "
         "activation's range, where it has hardly any slope.",
         "Keep the net inputs small, with scaled data and small weights, or use ReLU.",
-        _from_causes(found) or _usual_start(seen.course.settings) or {"activation": "relu"},
+        _from_causes(found) or _usual_start(settings) or {"activation": "relu"},
     )
 
 
