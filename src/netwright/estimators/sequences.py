@@ -26,7 +26,7 @@ from netwright.training import Examples, Run
 from netwright.training.predicting import mean_outputs
 from netwright.training.ragged import Ragged, bucket_lengths
 
-BLOCK_STEPS = 2**15  # predicted at a time
+BLOCK_STEPS = 2**13  # predicted at a time, which then stay in the cache
 SHORTEST_PREDICTED = 16  # a shorter length is not worth a program of its own
 
 
