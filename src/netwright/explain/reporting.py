@@ -75,10 +75,8 @@ def compose(
     if trial.model is not model:
         standing += " The saved model, whose curves follow, was then fitted on all rows."
     if isinstance(getattr(model, "target_", None), Classes) and trial.y is not None:
-        n_new = int((trial.model.target_.codes(trial.y) < 0).sum())
-        standing += f" {n_new:,} are of classes new to it, and count as sure mistakes." * bool(
-            n_new
-        )
+        if n_new := (trial.model.target_.codes(trial.y) < 0).sum():
+            standing += f" {n_new:,} are of classes new to it, and count as sure mistakes."
     page = render(
         "netwright.explain",
         "report.html",

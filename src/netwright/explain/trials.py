@@ -23,7 +23,7 @@ from netwright.explain.errors import decoded
 from netwright.explain.models import lead, rows_of
 from netwright.linalg import Floats
 
-MOST_ROWS, MOST_TEXTS, MOST_CHARACTERS = 10_000, 500, 20_000  # that are scored
+MOST_ROWS, MOST_CODES, MOST_TEXTS, MOST_CHARACTERS = 10_000, 2000, 500, 20_000  # that are scored
 
 # "given" is data of which nothing is known: the model may or may not have been fitted on it.
 Standing = Literal["held out", "validation", "training", "given", "unlabelled"]
@@ -98,7 +98,7 @@ def _codes(model: Coder | AnomalyDetector, X: Any, y: Any) -> Trial:
     if y is not None:
         rows = check_rows(rows.X, y)
     if isinstance(model, Coder):
-        rows = rows.sample(MOST_ROWS)
+        rows = rows.sample(MOST_CODES)
         return Trial(model, rows.X, None if y is None else rows.y, standing, model.evaluate(rows.X))
     scores = None if y is None else model.evaluate(rows.X, rows.y)
     return Trial(model, rows.X, None, "unlabelled", scores)

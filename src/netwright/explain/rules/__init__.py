@@ -48,9 +48,8 @@ def judge(evidence: Evidence) -> tuple[Finding, ...]:
 
 def addressed_to(model: Any, finding: Finding) -> Finding:
     """With changes that `model` accepts. An ensemble passes them on to the estimator it wraps."""
-    options, prefix = (
-        (model.estimator, "estimator__") if isinstance(model, Ensemble) else (model, "")
-    )
+    prefix = "estimator__" * isinstance(model, Ensemble)
+    options = model.estimator if prefix else model
     if not (changes := dict(finding.changes)):
         return finding
     conflicts = [name for change in changes for name in _CONFLICTS.get(change, ())]

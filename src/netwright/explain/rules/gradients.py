@@ -31,11 +31,8 @@ def exploding(seen: Evidence, found: dict[str, Finding]) -> Finding | None:
     settings = seen.course.settings
     if not seen.trouble or "clip_norm" in settings:
         return None
-    flow = seen.flow
-    norms, by_layer = (
-        seen.course.network.history_["gradient_norm"],
-        _in_a_row(flow),
-    )
+    flow, norms = seen.flow, seen.course.network.history_["gradient_norm"]
+    by_layer = _in_a_row(flow)
     # The norm also falls far when a fit learns its rows by heart.
     is_wrecked = seen.course.train.iloc[-1] > HALF * seen.course.blind_loss
     if len(flow.lags) and (growth := flow.lags.max(axis=None)) > SWOLLEN:
@@ -156,7 +153,7 @@ def _usual_start(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _remedies_for_forgetting(settings: dict[str, Any]) -> dict[str, Any]:
-    """None if the gradient has a way round the recurrence already."""
+    """There are none if the gradient has a way round the recurrence already."""
     if settings.get("pooling", "last") != "last" or settings.get("attention"):
         return {}
     changes: dict[str, Any] = {"pooling": "all"} if "pooling" in settings else {}
