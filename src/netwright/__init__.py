@@ -1,7 +1,7 @@
-"""Train a good neural network on your own data."""
+"""Train a good neural network on your own data.
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+The imports are lazy: JAX and scikit-learn take a second, which `--help` must not pay.
+"""
 
 from netwright.errors import (
     CheckpointError,
@@ -11,35 +11,32 @@ from netwright.errors import (
     NotLinearlySeparableError,
     ReadingWarning,
 )
-
-if TYPE_CHECKING:
-    from netwright import explain, nn, optim, training
-    from netwright.data.reader import read_table
-    from netwright.data.streams import stream_table
-    from netwright.estimators import (
-        PCA,
-        AnomalyDetector,
-        Autoencoder,
-        Bagging,
-        Boosting,
-        Captioner,
-        Forecaster,
-        ImageClassifier,
-        LanguageModel,
-        McCullochPitts,
-        MLPClassifier,
-        MLPRegressor,
-        Perceptron,
-        Seq2Seq,
-        SequenceClassifier,
-        SequenceRegressor,
-        ThresholdNetwork,
-        load,
-    )
-    from netwright.linalg import eigendecomposition
-    from netwright.training import join_hosts
-
-__version__ = "0.1.0"
+from netwright.version import __version__
+lazy from netwright import explain, nn, optim, training
+lazy from netwright.data.reader import read_table
+lazy from netwright.data.streams import stream_table
+lazy from netwright.estimators import (
+    PCA,
+    AnomalyDetector,
+    Autoencoder,
+    Bagging,
+    Boosting,
+    Captioner,
+    Forecaster,
+    ImageClassifier,
+    LanguageModel,
+    McCullochPitts,
+    MLPClassifier,
+    MLPRegressor,
+    Perceptron,
+    Seq2Seq,
+    SequenceClassifier,
+    SequenceRegressor,
+    ThresholdNetwork,
+    load,
+)
+lazy from netwright.linalg import eigendecomposition
+lazy from netwright.training import join_hosts
 
 __all__ = [
     "PCA",
@@ -65,6 +62,7 @@ __all__ = [
     "SequenceClassifier",
     "SequenceRegressor",
     "ThresholdNetwork",
+    "__version__",
     "eigendecomposition",
     "explain",
     "join_hosts",
@@ -75,24 +73,3 @@ __all__ = [
     "stream_table",
     "training",
 ]
-
-# Imported on first use: JAX and scikit-learn take a second, which `--help` must not pay.
-_PACKAGES = {"explain", "nn", "optim", "training"}
-_HOMES = {  # or else the estimators
-    "eigendecomposition": "linalg",
-    "join_hosts": "training",
-    "read_table": "data.reader",
-    "stream_table": "data.streams",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name in _PACKAGES:
-        return import_module(f"{__name__}.{name}")
-    if name in __all__:
-        return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'estimators')}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -13,7 +13,7 @@ from jaxtyping import Array, PyTree
 
 __all__ = ["adagrad", "adam", "gradient_point", "momentum", "nesterov", "rmsprop", "sgd"]
 
-Scalar = float | Array
+type Scalar = float | Array
 
 
 def sgd(learning_rate: Scalar = 0.01) -> optax.GradientTransformation:

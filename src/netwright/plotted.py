@@ -1,21 +1,18 @@
 """Results that draw themselves. Matplotlib is imported only when one does."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from matplotlib import pyplot as plt
+lazy from matplotlib.figure import Figure
 
 
 class Plotted(ABC):
     """A result that can draw itself."""
 
     @abstractmethod
-    def figure(self) -> "Figure":
+    def figure(self) -> Figure:
         """A new figure, which pyplot does not hold."""
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """A new figure, for `plt.show()` or a notebook."""
-        from matplotlib import pyplot as plt
-
         return plt.figure(self.figure())

@@ -21,16 +21,8 @@ app = App(
     result_action="return_none",
 )
 fit = App(name="fit", help="Train a model and save it.")
-fit.command(commands.fit_table, name="table")
-fit.command(commands.fit_sequence, name="sequence")
-fit.command(commands.fit_text, name="text")
-fit.command(commands.fit_forecast, name="forecast")
-fit.command(commands.fit_language, name="language")
-fit.command(commands.fit_seq2seq, name="seq2seq")
-fit.command(commands.fit_image, name="image")
-fit.command(commands.fit_caption, name="caption")
-fit.command(commands.fit_autoencoder, name="autoencoder")
-fit.command(commands.fit_anomaly, name="anomaly")
+for task, command in commands.FITS.items():
+    fit.command(command, name=task)
 app.command(fit)
 app.command(commands.predict)
 app.command(commands.evaluate)

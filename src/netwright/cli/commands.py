@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from threading import Thread
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -34,9 +34,11 @@ from netwright.cli.paths import check_model_output, check_output, free_model_pat
 from netwright.cli.terminal import printed
 from netwright.files import STANDARD_INPUT
 from netwright.options import NetworkOptions
-
-if TYPE_CHECKING:
-    from netwright.cli.results import Fitted
+lazy from netwright.cli import applying
+lazy from netwright.cli.demo import run_demo
+lazy from netwright.cli.reports import write_report
+lazy from netwright.cli.results import Fitted
+lazy from netwright.training import enable_compile_cache
 
 Output = Annotated[Path | None, Parameter(alias="-o")]
 ModelOutput = Annotated[
@@ -94,81 +96,83 @@ def _as_parameter(name: str, group: type) -> inspect.Parameter:
     return parameter.replace(annotation=group | None, default=None)
 
 
-fit_table = _fit_command(
-    "table",
-    "Learn to predict one column of a table from the others.",
-    "A table: CSV or the like, a workbook, Parquet or JSON Lines; - for standard input.",
-    table=TableArguments,
-    reading=FileArguments,
-    network=MLPArguments,
-)
-fit_sequence = _fit_command(
-    "sequence",
-    "Learn to predict a class or a number for each sequence of numbers.",
-    "A .ts file, or a table with a row for each sequence or, with --id, for each step.",
-    table=SequenceFileArguments,
-    reading=FileArguments,
-    network=SequenceArguments,
-)
-fit_text = _fit_command(
-    "sequence",
-    "Learn to predict a class or a number for each text.",
-    "A table with a column of text.",
-    table=TextFileArguments,
-    reading=FileArguments,
-    network=SequenceArguments,
-)
-fit_forecast = _fit_command(
-    "forecast",
-    "Learn to forecast one series or many.",
-    "A table with a row for each series and time.",
-    reading=FileArguments,
-    network=ForecastArguments,
-)
-fit_language = _fit_command(
-    "language",
-    "Learn to continue a text.",
-    "A file of plain text.",
-    more_help="Further files.",
-    network=LanguageArguments,
-)
-fit_seq2seq = _fit_command(
-    "seq2seq",
-    "Learn to write one text for another.",
-    "Two columns, with or without a header: the sources, and their targets.",
-    table=PairFileArguments,
-    network=Seq2SeqArguments,
-)
-fit_image = _fit_command(
-    "images",
-    "Learn to predict a class for each image.",
-    "A folder or a zip with a folder for each class, an .npz, or a table of paths.",
-    table=ImageFileArguments,
-    network=ImageArguments,
-)
-fit_caption = _fit_command(
-    "caption",
-    "Learn to write a caption for each image.",
-    "A table of paths and captions, or a folder or a zip that holds one and the images.",
-    table=ImageFileArguments,
-    network=CaptionArguments,
-)
-fit_autoencoder = _fit_command(
-    "autoencoder",
-    "Learn a short code for each row or image, from which it can be rebuilt.",
-    "A table; or images in a folder, a zip, an .npz or, with --image, a table of paths.",
-    table=CodeFileArguments,
-    reading=FileArguments,
-    network=AutoencoderArguments,
-)
-fit_anomaly = _fit_command(
-    "anomaly",
-    "Learn which rows of a table are strange, with no labels.",
-    "A table, which may have anomalies in it.",
-    table=DropArguments,
-    reading=FileArguments,
-    network=AnomalyArguments,
-)
+FITS: dict[str, Callable[..., None]] = {
+    "table": _fit_command(
+        "table",
+        "Learn to predict one column of a table from the others.",
+        "A table: CSV or the like, a workbook, Parquet or JSON Lines; - for standard input.",
+        table=TableArguments,
+        reading=FileArguments,
+        network=MLPArguments,
+    ),
+    "sequence": _fit_command(
+        "sequence",
+        "Learn to predict a class or a number for each sequence of numbers.",
+        "A .ts file, or a table with a row for each sequence or, with --id, for each step.",
+        table=SequenceFileArguments,
+        reading=FileArguments,
+        network=SequenceArguments,
+    ),
+    "text": _fit_command(
+        "sequence",
+        "Learn to predict a class or a number for each text.",
+        "A table with a column of text.",
+        table=TextFileArguments,
+        reading=FileArguments,
+        network=SequenceArguments,
+    ),
+    "forecast": _fit_command(
+        "forecast",
+        "Learn to forecast one series or many.",
+        "A table with a row for each series and time.",
+        reading=FileArguments,
+        network=ForecastArguments,
+    ),
+    "language": _fit_command(
+        "language",
+        "Learn to continue a text.",
+        "A file of plain text.",
+        more_help="Further files.",
+        network=LanguageArguments,
+    ),
+    "seq2seq": _fit_command(
+        "seq2seq",
+        "Learn to write one text for another.",
+        "Two columns, with or without a header: the sources, and their targets.",
+        table=PairFileArguments,
+        network=Seq2SeqArguments,
+    ),
+    "image": _fit_command(
+        "images",
+        "Learn to predict a class for each image.",
+        "A folder or a zip with a folder for each class, an .npz, or a table of paths.",
+        table=ImageFileArguments,
+        network=ImageArguments,
+    ),
+    "caption": _fit_command(
+        "caption",
+        "Learn to write a caption for each image.",
+        "A table of paths and captions, or a folder or a zip that holds one and the images.",
+        table=ImageFileArguments,
+        network=CaptionArguments,
+    ),
+    "autoencoder": _fit_command(
+        "autoencoder",
+        "Learn a short code for each row or image, from which it can be rebuilt.",
+        "A table; or images in a folder, a zip, an .npz or, with --image, a table of paths.",
+        table=CodeFileArguments,
+        reading=FileArguments,
+        network=AutoencoderArguments,
+    ),
+    "anomaly": _fit_command(
+        "anomaly",
+        "Learn which rows of a table are strange, with no labels.",
+        "A table, which may have anomalies in it.",
+        table=DropArguments,
+        reading=FileArguments,
+        network=AnomalyArguments,
+    ),
+}
 
 
 def predict(
@@ -195,10 +199,7 @@ def predict(
     use = use or PredictArguments()
     if output is not None:
         check_output(output, *_on_disk(model, file, use.future, use.images))
-    _use_compile_cache()
-
-    from netwright.cli import applying
-
+    enable_compile_cache()
     applying.predict(model, file, output, use, reading or FileArguments())
 
 
@@ -222,17 +223,12 @@ def evaluate(
     json
         Print the scores as JSON.
     """
-    _use_compile_cache()
-
-    from netwright.cli import applying
-
+    enable_compile_cache()
     applying.evaluate(model, file, json, use or EvaluateArguments(), reading or FileArguments())
 
 
 def demo() -> None:
     """Fit, predict and evaluate on a real table that comes with scikit-learn."""
-    from netwright.cli.demo import run_demo
-
     run_demo()
 
 
@@ -243,25 +239,17 @@ def _prepare_fit(
     output = output or free_model_path(Path("model") if file == STANDARD_INPUT else file)
     check_model_output(output, network.checkpoint, *_on_disk(file, *more))
     network._check()
-    _use_compile_cache()
+    enable_compile_cache()
     printed.clear()
     return output
 
 
-def _finish(fitted: "Fitted", output: Path, report: bool) -> None:
+def _finish(fitted: Fitted, output: Path, report: bool) -> None:
     """A model that went to a pipe, or by way of /dev/stdout, has no place beside it."""
     if report and output.is_file() and output.parent not in (Path("/dev"), Path("/dev/fd")):
-        from netwright.cli.reports import write_report
-
         write_report(fitted, output)
 
 
 def _on_disk(*inputs: Path | None) -> list[Path]:
     """Where the inputs are. Standard input may be a file too, which must not be written over."""
     return [Path("/dev/stdin") if path == STANDARD_INPUT else path for path in inputs if path]
-
-
-def _use_compile_cache() -> None:
-    from netwright.training import enable_compile_cache
-
-    enable_compile_cache()

@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from netwright.cli.terminal import note
+lazy from netwright.training.joining import abandon_hosts, join_hosts
 
 
 def join(
@@ -30,13 +31,11 @@ def join(
     host_index
         Which this is, from 0. Host 0 prints the results and writes the files.
     """
-    from netwright.cli import app
+    from netwright.cli import app  # which imports this module
 
     if command[:1] != ("fit",) or len(command) < 3 or {"-h", "--help"} & set(command):
         raise ValueError("Only a fit runs on several hosts: follow the options with `fit ...`.")
     fit, arguments, _ = app.parse_args(command)  # a slip shows before the wait
-
-    from netwright.training.joining import abandon_hosts, join_hosts
 
     note(f"Host {host_index} of {n_hosts} is waiting for the others at {coordinator}.")
     join_hosts(coordinator, n_hosts, host_index)

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from textwrap import fill
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from netwright.cli.terminal import heading, note, say
 from netwright.lab import NAMES
 from netwright.options.checks import SEED, check_value
-
-if TYPE_CHECKING:
-    from netwright.lab.site import Outcome
+lazy from netwright.lab.experiment import find
+lazy from netwright.lab.site import INDEX, Outcome, Site
+lazy from netwright.training import enable_compile_cache
 
 
 def lab(
@@ -41,10 +41,6 @@ def lab(
         raise ValueError(f"There is no experiment {name!r}. There are:\n{listed}")
     check_value("random_state", random_state, SEED)
 
-    from netwright.lab.experiment import find
-    from netwright.lab.site import INDEX, Site
-    from netwright.training import enable_compile_cache
-
     site, names, outcomes = Site(output), NAMES if name is None else (name,), []
     site.prepare(names)
     enable_compile_cache()
@@ -61,7 +57,7 @@ def lab(
         sys.exit(1)
 
 
-def _say_outcome(title: str, outcome: "Outcome") -> None:
+def _say_outcome(title: str, outcome: Outcome) -> None:
     say(title)
     if outcome.error:
         say(f"  CRASHED: {outcome.error}")

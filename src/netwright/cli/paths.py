@@ -68,7 +68,7 @@ def blaming(path: Path) -> Iterator[None]:
     """Name `path` in any complaint about the data."""
     try:
         yield
-    except (_BlamedError, CheckpointError):
+    except _BlamedError, CheckpointError:
         raise
     except ValueError as error:
         raise _BlamedError(f"{path}: {error}") from error

@@ -134,7 +134,7 @@ def _without_notes(body: pd.DataFrame) -> pd.DataFrame:
     above = labels[:start].dropna()[-_SAMPLE:].tolist()
     steps = np.diff(rows)
     for at in range(start, len(rows)):
-        is_apart = steps[at - 1] > steps[:at].min() or (at == 1 and steps[0] > 1)
+        is_apart = bool(steps[at - 1] > steps[:at].min() or (at == 1 and steps[0] > 1))
         if _is_note(labels.iloc[at], above, is_alone=counts[at] == 1, is_apart=is_apart):
             lines = counted(len(rows) - at, "line")
             report(f"Left out {lines} of notes under the table, from {labels.iloc[at][:60]!r}.")

@@ -84,7 +84,7 @@ class DateSpelling:
         return self.pattern.startswith("%d")
 
 
-Spelling = NumberSpelling | DateSpelling
+type Spelling = NumberSpelling | DateSpelling
 NUMBER_SPELLINGS = (NumberSpelling("."), NumberSpelling(","))
 
 
@@ -100,7 +100,7 @@ class Conventions:
             raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
 
     @staticmethod
-    def shown_by(spellings: Sequence[Spelling | None]) -> "Conventions":
+    def shown_by(spellings: Sequence[Spelling | None]) -> Conventions:
         """What these spellings agree on."""
         marks = {s.decimal for s in spellings if isinstance(s, NumberSpelling)} - {None}
         orders = {s.dayfirst for s in spellings if isinstance(s, DateSpelling)} - {None}
@@ -114,7 +114,7 @@ class Conventions:
             return self.decimal in (None, spelling.decimal)
         return self.dayfirst is None or spelling.dayfirst in (None, self.dayfirst)
 
-    def before(self, other: "Conventions") -> "Conventions":
+    def before(self, other: Conventions) -> Conventions:
         """These, with what they leave open taken from `other`."""
         dayfirst = other.dayfirst if self.dayfirst is None else self.dayfirst
         return Conventions(self.decimal or other.decimal, dayfirst)

@@ -16,7 +16,7 @@ TOLERANCE = 0.02  # of a step, for step numbers with rounded decimals
 LEAST_SHARE_OF_STEPS = 0.05  # of the intervals, that must be as short as the step
 
 # "local time" is that of the wall clock, on which a day has 24 hours even as summer time begins.
-Unit = Literal["number", "time", "local time", "business day", "month"]
+type Unit = Literal["number", "time", "local time", "business day", "month"]
 
 _BUSINESS_ANCHORS = {
     "first weekday": pd.offsets.BMonthBegin(0),
@@ -35,7 +35,7 @@ class Clock:
     dayfirst: bool | None = None  # in the training times, if they were text that shows it
 
     @staticmethod
-    def learn(times: pd.Index, follows: NDArray[np.bool_]) -> "Clock":
+    def learn(times: pd.Index, follows: NDArray[np.bool_]) -> Clock:
         """The coarsest clock for series in order of time; each but a first time `follows`."""
         if not follows.any():
             raise ValueError("No series has two different times.")
@@ -66,7 +66,7 @@ class Clock:
             raise ValueError(f"The times must be {kind}, as they were in training.")
         return times.tz_convert(self.zone) if self.zone and times.tz else times
 
-    def anchored(self, times: pd.Index) -> "Clock":
+    def anchored(self, times: pd.Index) -> Clock:
         """This clock, with months that fall on the day on which `times` do."""
         if self.unit != "month":
             return self

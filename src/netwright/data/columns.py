@@ -10,6 +10,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+lazy from sklearn.feature_extraction.text import CountVectorizer
 
 from netwright.data.cells import (
     MISSING_MARKS,
@@ -77,7 +78,7 @@ class Date:
     spelling: DateSpelling | None = None  # if they came as text
 
     @staticmethod
-    def learn(name: str, values: pd.Series, spelling: DateSpelling | None) -> "Date":
+    def learn(name: str, values: pd.Series, spelling: DateSpelling | None) -> Date:
         """The column, without the parts that never change or that only repeat the trend."""
         numbers = pd.DataFrame(Date(name, tuple(_DATE_PARTS), spelling).numbers(values))
         distinct = dict(zip(_DATE_PARTS, numbers.nunique(), strict=True))
@@ -107,7 +108,7 @@ class Words:
     words: tuple[str, ...]
 
     @staticmethod
-    def learn(name: str, text: pd.Series) -> "Words | LeftOut":
+    def learn(name: str, text: pd.Series) -> Words | LeftOut:
         """The column, with no more words than the rows can tell apart."""
         counts = text.dropna().str.lower().map(lambda cell: sorted(set(re.findall(_WORD, cell))))
         counts = counts.explode().value_counts()
@@ -117,8 +118,6 @@ class Words:
 
     def numbers(self, values: pd.Series) -> NDArray[np.float64]:
         """(rows, words), of 0 and 1."""
-        from sklearn.feature_extraction.text import CountVectorizer  # slow, and seldom needed
-
         finder = CountVectorizer(
             vocabulary=self.words, token_pattern=_WORD, binary=True, dtype=float
         )
@@ -138,7 +137,7 @@ class Category:
     n_pooled: int = 0
 
     @staticmethod
-    def learn(name: str, values: pd.Series) -> "Category":
+    def learn(name: str, values: pd.Series) -> Category:
         """The column, with its levels in alphabetical order."""
         codes, levels = _factorize(values)
         counts: dict[str, int] = {}
@@ -182,7 +181,7 @@ class LeftOut:
         return "left out", self.reason
 
 
-Column = Number | Date | Words | Category | LeftOut
+type Column = Number | Date | Words | Category | LeftOut
 
 
 def as_numbers(table: pd.DataFrame, names: Sequence[str]) -> NDArray[np.float64]:

@@ -49,7 +49,7 @@ class CovariateEncoding:
     with_gaps: NDArray[np.intp]
 
     @staticmethod
-    def learn(rows: pd.DataFrame, names: Sequence[str], *, scale: bool) -> "CovariateEncoding":
+    def learn(rows: pd.DataFrame, names: Sequence[str], *, scale: bool) -> CovariateEncoding:
         """The encoding of these columns. Any that holds neither numbers nor dates is a category."""
         columns = [learn_column(name, rows[name], spot_row_numbers=False) for name in names]
         columns = [
@@ -102,7 +102,7 @@ class ForecastEncoding:
     @staticmethod
     def learn(
         panel: Panel, cuts: Slots, season: int, *, calendar: bool, scale: bool
-    ) -> "ForecastEncoding":
+    ) -> ForecastEncoding:
         """The encoding of each series's rows before its cut."""
         rows = panel.rows.iloc[np.flatnonzero(panel.slots < cuts[panel.owners[panel.slots]])]
         roles, duration = panel.roles, panel.clock.duration

@@ -11,7 +11,7 @@ from sklearn.utils import check_array
 from netwright.data.mapped import in_blocks, is_mapped, spilled
 
 # A 2-D array of numbers, a CSR matrix, or a frame. Only one made from an array lacks names.
-Table = Any
+type Table = Any
 
 
 def is_frame(X: Any) -> bool:

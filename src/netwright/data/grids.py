@@ -32,7 +32,7 @@ class Grid(NamedTuple):
     with_points: Collection[int] = ()  # the columns in which the file stores fractions as numbers
 
     @staticmethod
-    def cut(rows: pd.DataFrame, with_points: Collection[int] = ()) -> "Grid":
+    def cut(rows: pd.DataFrame, with_points: Collection[int] = ()) -> Grid:
         """These rows, parted below their header."""
         first = _first_records(rows)
         n_top = find_header(first) + 1

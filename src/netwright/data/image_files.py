@@ -23,7 +23,7 @@ FILE, LABEL = "file", "label"
 TABLE_NAME = r"(?is).+\.(?:csv|tsv|txt|xlsx|xls|ods|parquet|jsonl)(?:\.gz)?"
 MOST_UNPACKED_BYTES = 16 * 2**30  # of an .npz
 
-Part = Literal["train", "test"]
+type Part = Literal["train", "test"]
 _PARTS: Mapping[Part, Sequence[str]] = {
     "train": ("train",),
     "test": ("test", "holdout", "eval", "val", "dev"),  # in order of preference

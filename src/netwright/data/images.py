@@ -18,7 +18,8 @@ FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "AVIF")  # none r
 MOST_COLOURS = 4  # red, green, blue and opacity
 
 File = Path | zipfile.Path
-Images = NDArray[Any]  # (images, height, width, channels), or a row of files, pictures and arrays
+# (images, height, width, channels), or a row of files, pictures and arrays
+type Images = NDArray[Any]
 
 
 class Outline(NamedTuple):

@@ -27,7 +27,7 @@ class Labelled:
     reading: Reading
     n_unlabelled: int
 
-    def of_block(self, cells: pd.DataFrame, typed: pd.DataFrame) -> "Labelled":
+    def of_block(self, cells: pd.DataFrame, typed: pd.DataFrame) -> Labelled:
         """Other rows of the file of which this is a sample, with labels of the same types."""
         y = typed[list(self.y)]
         if not self.is_classes:

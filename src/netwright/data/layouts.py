@@ -29,7 +29,7 @@ class TextLayout:
     column: str
 
     @staticmethod
-    def learn(cells: pd.DataFrame) -> "TextLayout":
+    def learn(cells: pd.DataFrame) -> TextLayout:
         """The column that is by far the longest."""
         sizes = pd.Series(
             {name: cells[name].astype(str).str.len().sum() for name in cells}
@@ -60,7 +60,7 @@ class LongLayout:
     clock: Clock | None = None  # if the times are regular, so that a skipped one is a gap
 
     @staticmethod
-    def learn(table: pd.DataFrame, id: str, time: str | None) -> "LongLayout":
+    def learn(table: pd.DataFrame, id: str, time: str | None) -> LongLayout:
         """The columns of numbers are channels. One of dates, or named as the time, is the time."""
         others = [name for name in table if name != id]
         if time is None:
@@ -116,7 +116,7 @@ class LongLayout:
         return rows.iloc[order], owners[order], times[order]
 
 
-Layout = TextLayout | WideLayout | LongLayout
+type Layout = TextLayout | WideLayout | LongLayout
 
 
 def _is_channel(name: str, values: pd.Series, owners: np.ndarray) -> bool:

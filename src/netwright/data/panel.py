@@ -18,7 +18,7 @@ LARGEST_VALUE = 1e30
 MOST_STEPS_PER_ROW, SPARE_STEPS = 100, 10_000  # sparser than this, a time is a slip
 LEAST_INTERVALS_TO_JUDGE = 8
 
-Slots = NDArray[np.intp]
+type Slots = NDArray[np.intp]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Panel:
     slots: Slots  # of the rows
 
     @staticmethod
-    def read(frame: pd.DataFrame, roles: Roles, room: int, clock: Clock | None = None) -> "Panel":
+    def read(frame: pd.DataFrame, roles: Roles, room: int, clock: Clock | None = None) -> Panel:
         """The series in `frame`, on the clock given or else on their own."""
         rows = select(frame, roles.columns)
         rows[roles.target] = _target(roles.target, rows[roles.target])

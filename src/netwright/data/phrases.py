@@ -85,7 +85,7 @@ class Wording:
     @staticmethod
     def learn(
         texts: Sequence[str], sizes: NDArray[Any], vocabulary: Vocabulary, names: tuple[str, ...]
-    ) -> "Wording":
+    ) -> Wording:
         """With a limit on length that leaves room beyond every training target."""
         tokens = encode_phrases(vocabulary, texts, "Target")
         if not tokens.lengths.any():

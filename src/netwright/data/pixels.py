@@ -38,7 +38,7 @@ class ImageEncoding:
     @staticmethod
     def learn(
         images: Images, size: Sequence[int], *, tuned: bool, least_itemsize: int = 1
-    ) -> tuple["ImageEncoding", NDArray[Any]]:
+    ) -> tuple[ImageEncoding, NDArray[Any]]:
         """The encoding, at `size` if that has any sides; and the images encoded."""
         is_block = images.ndim > 1
         outlines = list(map(outline, images[:1] if is_block else images))

@@ -33,7 +33,7 @@ class Reading:
     missing: tuple[str, ...] = ()
     spellings: Mapping[str, Spelling | None] = field(default_factory=dict)  # None keeps the text
 
-    def with_text(self, names: Collection[str]) -> "Reading":
+    def with_text(self, names: Collection[str]) -> Reading:
         """The same, but keeping these columns as typed."""
         return replace(self, spellings={**self.spellings, **dict.fromkeys(names)})
 

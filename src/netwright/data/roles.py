@@ -30,7 +30,7 @@ class Roles:
     time_of_day: str | None = None  # if `time` has only the day
 
     @staticmethod
-    def learn(frame: pd.DataFrame, options: ForecastOptions) -> "Roles":
+    def learn(frame: pd.DataFrame, options: ForecastOptions) -> Roles:
         """The columns that `options` name, with the target and the time found if they do not."""
 
         def find(names: Any) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ class Scaler:
     factor: NDArray[np.float64]  # 0 for a constant column
 
     @staticmethod
-    def learn(numbers: Any) -> "Scaler":
+    def learn(numbers: Any) -> Scaler:
         """Sparse columns keep their zeros, and are divided by their largest size."""
         if sparse.issparse(numbers):
             largest = abs(numbers).max(axis=0).toarray().ravel().astype(float)

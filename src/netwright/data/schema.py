@@ -35,7 +35,7 @@ class Schema:
     is_sparse: bool
 
     @staticmethod
-    def learn(table: Table, declared: ColumnOptions, *, spot_row_numbers: bool) -> "Schema":
+    def learn(table: Table, declared: ColumnOptions, *, spot_row_numbers: bool) -> Schema:
         """The schema of `table`. Declared columns are given by name or position."""
         categorical, numeric = (
             () if x is None else x for x in (declared.categorical, declared.numeric)

@@ -36,7 +36,7 @@ class Separated:
     has_top: bool = True  # false for a later block of the file that `records` are from
 
     @staticmethod
-    def find(text: str, *, prefer_tabs: bool = False) -> "Separated":
+    def find(text: str, *, prefer_tabs: bool = False) -> Separated:
         """The text, with the separator that cuts the most regular table."""
         text = _unfenced(text).rstrip("\r\n")
         separators = SEPARATORS[:1] if prefer_tabs and "\t" in text else SEPARATORS
@@ -45,7 +45,7 @@ class Separated:
             return replace(Separated._at(_unpadded(text), best.separator), was_padded=True)
         return best
 
-    def followed_by(self, text: str) -> "Separated":
+    def followed_by(self, text: str) -> Separated:
         """A later block of the same file."""
         text = (_unpadded(text) if self.was_padded else text).rstrip("\r\n")
         text = text.removesuffix(f"\n{_FENCE}").rstrip("\r\n")
@@ -53,7 +53,7 @@ class Separated:
         return replace(self, text=text, quoting=quoting, has_top=False)
 
     @staticmethod
-    def _at(text: str, separator: str) -> "Separated":
+    def _at(text: str, separator: str) -> Separated:
         quoting: Any = csv.QUOTE_NONE if _is_raw(text, separator) else csv.QUOTE_MINIMAL
         sample = io.StringIO(text[:_SAMPLE_CHARACTERS], newline="")
         reader = csv.reader(sample, delimiter=separator, skipinitialspace=True, quoting=quoting)

@@ -16,7 +16,7 @@ from netwright.training.ragged import Ragged
 
 MOST_STEPS = 2_000_000
 
-Texts = NDArray[np.object_]
+type Texts = NDArray[np.object_]
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ class SignalEncoding:
     columns: tuple[str, ...]  # the steps' names, if the sequences were the rows of a frame
 
     @staticmethod
-    def learn(sequences: Ragged, *, scale: bool) -> "SignalEncoding":
+    def learn(sequences: Ragged, *, scale: bool) -> SignalEncoding:
         """The encoding of the training sequences; of those in a memory map, from a sample."""
         if is_mapped(sequences.steps):
             order = np.random.default_rng(0).permutation(len(sequences.lengths))

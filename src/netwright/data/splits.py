@@ -19,7 +19,7 @@ from netwright.training.ragged import Ragged
 PATTERN_COUNT = 20
 PATTERN_SHARE, PATTERN_LEAST_COUNT = 0.01, 4
 
-Indices = NDArray[np.intp]
+type Indices = NDArray[np.intp]
 
 
 class Split(NamedTuple):
@@ -115,4 +115,5 @@ def fingerprints(inputs: PyTree) -> NDArray[np.uint64]:
         return sparse.csr_array(parts, matrix.shape) @ factors
 
     leaves = jax.tree.leaves(inputs)
-    return np.sum([hash_sparse_rows(x) if sparse.issparse(x) else hash_rows(x) for x in leaves], 0)
+    hashes = [hash_sparse_rows(x) if sparse.issparse(x) else hash_rows(x) for x in leaves]
+    return np.sum(hashes, 0, dtype=np.uint64)

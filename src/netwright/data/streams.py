@@ -13,7 +13,7 @@ from netwright.data.labelled import Labelled, split_targets
 from netwright.data.names import find_name
 from netwright.data.notes import counted, renumbering, report
 from netwright.data.reader import Reading, type_columns
-from netwright.data.surveys import Result, Survey
+from netwright.data.surveys import Survey
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class LabelledStream:
     sample: Labelled
     held_out: pd.Index = field(default_factory=lambda: pd.Index([], int))  # of the sample's rows
 
-    def map(self, function: Callable[[Labelled], Result]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[[Labelled], Result]) -> Iterator[Result]:
         """`function` of each block."""
         n_labelled = 0
 
@@ -58,7 +58,7 @@ class TableStream:
             "Only MLPClassifier and MLPRegressor take a stream; iterate over it for its frames."
         )
 
-    def map(self, function: Callable[[pd.DataFrame], Result]) -> Iterator[Result]:
+    def map[Result](self, function: Callable[[pd.DataFrame], Result]) -> Iterator[Result]:
         """`function` of each frame."""
         survey = Survey.take(self.blocks, self.reading.missing)
         with renumbering(survey.sample.index):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,8 +17,6 @@ from netwright.data.targets import MOST_CLASSES
 SAMPLE_ROWS, LEAST_SAMPLE_ROWS, SAMPLE_CELLS = 200_000, 5000, 2**23
 MOST_WITNESSES = 10  # for each column
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True, eq=False)
 class Survey:
@@ -30,7 +27,7 @@ class Survey:
     n_rows: int
 
     @staticmethod
-    def take(blocks: Blocks, missing: Sequence[str], targets: Sequence[str] = ()) -> "Survey":
+    def take(blocks: Blocks, missing: Sequence[str], targets: Sequence[str] = ()) -> Survey:
         """Read the file, and report what is left out of it. The draw is the same each time."""
         size = int(np.clip(SAMPLE_CELLS // blocks.head.shape[1], LEAST_SAMPLE_ROWS, SAMPLE_ROWS))
         draw, tally, n_rows = _Draw(size), Tally(), 0
@@ -46,7 +43,7 @@ class Survey:
         sample = pd.concat([drawn, *spellings.rows, *(one.lacking_in(drawn) for one in classes)])
         return Survey(blocks, sample[~sample.index.duplicated()].sort_index(), n_rows)
 
-    def map(
+    def map[Result](
         self, function: Callable[[pd.DataFrame, pd.DataFrame], Result], reading: Reading
     ) -> Iterator[Result]:
         """`function` of each block's cells, and of the columns in the sample's `reading`, typed."""

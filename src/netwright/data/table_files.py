@@ -16,7 +16,7 @@ from netwright.data.separated import Separated
 from netwright.data.text_files import Readable, decode, has_suffix, read_bytes
 from netwright.data.workbooks import OLD_EXCEL, ZIP, read_sheet
 
-Sheet = str | int | None
+type Sheet = str | int | None
 
 
 def read_cells(path: Readable, *, sheet: Sheet = None, header: bool = True) -> pd.DataFrame:

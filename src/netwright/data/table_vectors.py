@@ -17,7 +17,7 @@ MOST_LEVELS = 200  # of a category; rarer ones are passed over
 MOST_VALUES = 2**29  # in the vectors of a sparse matrix
 OTHER, GAP = 0, 1  # the codes of a rare or unseen level, and of none
 
-Vectors = NDArray[np.floating[Any]]  # (rows, width), with NaN for gaps
+type Vectors = NDArray[np.floating[Any]]  # (rows, width), with NaN for gaps
 
 
 def for_vectors(schema: Schema, keep_date_part: Callable[[str], bool]) -> Schema:
@@ -50,7 +50,7 @@ class TableVectors:
     @staticmethod
     def learn(
         schema: Schema, table: Table, *, with_others: bool = False
-    ) -> tuple["TableVectors", Vectors]:
+    ) -> tuple[TableVectors, Vectors]:
         """The encoding that changes no units, and the table in it.
 
         A level without an indicator is a gap, unless `with_others` gives all such levels one.
@@ -75,7 +75,7 @@ class TableVectors:
         pairs = zip(_categories(self.schema), self.levels, strict=True)
         return [*self.schema.sources, *(column.name for column, codes in pairs for _ in codes)]
 
-    def standardizing(self, unscaled: Vectors) -> "TableVectors":
+    def standardizing(self, unscaled: Vectors) -> TableVectors:
         """The encoding that gives these rows' numbers a mean of 0 and a variance of 1."""
         numbers = pd.DataFrame(unscaled[:, : len(self.schema.sources)], copy=False)
         low, high = numbers.min(), numbers.max()
@@ -84,7 +84,7 @@ class TableVectors:
         spread = numbers.std(ddof=0).where(low < high, 0)
         return self._with_units(unit * numbers.mean().fillna(0), unit * spread)
 
-    def spanning(self, low: float, high: float) -> "TableVectors":
+    def spanning(self, low: float, high: float) -> TableVectors:
         """The encoding that brings numbers in this range to between 0 and 1."""
         return replace(self._with_units(low, high - low), is_bounded=True)
 
@@ -114,7 +114,7 @@ class TableVectors:
             restored = self._laid_over(as_frame(like), columns)
         return restored.to_numpy() if is_array else restored
 
-    def _with_units(self, offset: Any, scale: Any) -> "TableVectors":
+    def _with_units(self, offset: Any, scale: Any) -> TableVectors:
         units = np.array([self.offset, self.scale])
         units[0, : len(self.schema.sources)], units[1, : len(self.schema.sources)] = offset, scale
         return replace(self, offset=units[0], scale=units[1])

@@ -38,7 +38,7 @@ class ScaledEncoding:
     knots: tuple[Knots, ...]
 
     @staticmethod
-    def learn(schema: Schema, raw: RawTable) -> "ScaledEncoding":
+    def learn(schema: Schema, raw: RawTable) -> ScaledEncoding:
         """The encoding of a training table."""
         scaler = Scaler.learn(raw.numbers)
         return ScaledEncoding(schema, scaler, raw.with_gaps, _place_all_knots(raw.numbers, scaler))
@@ -74,7 +74,7 @@ class PlainEncoding:
     fill: NDArray[np.float64]
 
     @staticmethod
-    def learn(schema: Schema, raw: RawTable) -> "PlainEncoding":
+    def learn(schema: Schema, raw: RawTable) -> PlainEncoding:
         """The encoding of a training table."""
         return PlainEncoding(schema, medians(raw.numbers))
 

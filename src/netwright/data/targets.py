@@ -57,7 +57,7 @@ class Classes:
     baseline: NDArray[np.float64]  # each class's share of the training rows
 
     @staticmethod
-    def learn(y: NDArray[Any], names: tuple[str, ...]) -> "Classes":
+    def learn(y: NDArray[Any], names: tuple[str, ...]) -> Classes:
         """The classes in `y`, in order."""
         if y.dtype.kind == "f" and (y != np.floor(y)).any():
             raise ValueError("Unknown label type: continuous. To predict numbers, use a regressor.")
@@ -117,7 +117,7 @@ class Labels:
     values: NDArray[Any]  # 0 and 1, in the dtype of y
 
     @staticmethod
-    def learn(y: NDArray[Any], names: tuple[str, ...]) -> "Labels":
+    def learn(y: NDArray[Any], names: tuple[str, ...]) -> Labels:
         """The labels in the columns of `y`."""
         return Labels(names, _indicators(y).mean(0, float), np.array([0, 1], y.dtype))
 
@@ -158,7 +158,7 @@ class Quantities:
     spread: NDArray[np.float64]
 
     @staticmethod
-    def learn(y: NDArray[Any], names: tuple[str, ...], *, scale: bool) -> "Quantities":
+    def learn(y: NDArray[Any], names: tuple[str, ...], *, scale: bool) -> Quantities:
         """The targets in `y`, standardised if to `scale`."""
         numbers = _numbers(y).reshape(len(y), -1)
         mean = numbers.mean(0)
@@ -194,7 +194,7 @@ class Quantities:
         return self.baseline - self.centre
 
 
-Target = Classes | Labels | Quantities
+type Target = Classes | Labels | Quantities
 
 
 def _with_columns(y: NDArray[Any], n_columns: int) -> NDArray[Any]:

@@ -22,7 +22,7 @@ _GZIP = b"\x1f\x8b"
 _CHUNK = 2**20
 _NOT_TEXT = "The file is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV or plain text."
 
-Readable = str | os.PathLike[str] | zipfile.Path
+type Readable = str | os.PathLike[str] | zipfile.Path
 
 
 def read_text(path: Readable) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import sentencepiece
 
 END, UNKNOWN = 0, 1  # END stands before and after each text
 N_SPECIAL = 2
@@ -24,7 +25,7 @@ _WORD = re.compile(r" ?[^\s!-/:-@\[-`{-~\xa1\xab\xbb\xbf\u2010-\u2027\u3001\u300
 # SentencePiece writes a space as U+2581, so that character itself is escaped, with a private one.
 _ESCAPES = {"\U0010fffd": "\U0010fffde", "\u2581": "\U0010fffds"}
 
-Codes = NDArray[np.int32]
+type Codes = NDArray[np.int32]
 
 
 def as_texts(X: Any, name: str = "X") -> list[str]:
@@ -47,7 +48,7 @@ class Characters:
     points: NDArray[np.uint32]  # Unicode's, in order
 
     @staticmethod
-    def learn(texts: Sequence[str]) -> "Characters":
+    def learn(texts: Sequence[str]) -> Characters:
         """The commonest characters of `texts`."""
         counts = np.bincount(_code_points("".join(texts)))
         commonest = np.argsort(-counts, kind="stable")[:MOST_CHARACTERS]
@@ -75,10 +76,8 @@ class Subwords:
     model: NDArray[np.uint8]  # SentencePiece's table of pieces
 
     @staticmethod
-    def learn(texts: Sequence[str], most: int) -> "Subwords":
+    def learn(texts: Sequence[str], most: int) -> Subwords:
         """Up to `most` subwords of `texts`, beside their characters and the 256 bytes."""
-        import sentencepiece
-
         lines = [text[at : at + _LINE] for text in texts for at in range(0, len(text), _LINE)]
         lines = lines[:: -(-sum(map(len, lines)) // _SAMPLE_CHARACTERS)]
         lines = [_escaped(line) for line in lines]
@@ -119,8 +118,6 @@ class Subwords:
 
     @cached_property
     def _processor(self) -> Any:
-        import sentencepiece
-
         return sentencepiece.SentencePieceProcessor(model_proto=self.model.tobytes())
 
 
@@ -131,7 +128,7 @@ class WordList:
     words: tuple[str, ...]
 
     @staticmethod
-    def learn(texts: Sequence[str]) -> "WordList":
+    def learn(texts: Sequence[str]) -> WordList:
         """The commonest words of `texts`."""
         counts = Counter(word for text in texts for word in _words(text))
         return WordList(tuple(sorted(word for word, _ in counts.most_common(MOST_WORDS))))
@@ -152,7 +149,7 @@ class WordList:
         return {word: code for code, word in enumerate(self.words, N_SPECIAL)}
 
 
-Vocabulary = Characters | Subwords | WordList
+type Vocabulary = Characters | Subwords | WordList
 
 
 def spell(vocabulary: Vocabulary, codes: Codes) -> list[str]:

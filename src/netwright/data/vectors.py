@@ -61,7 +61,7 @@ class ImageVectors:
         return images[..., 0] if self.pixels.channels == 1 else images
 
 
-Encoding = TableVectors | ImageVectors
+type Encoding = TableVectors | ImageVectors
 
 
 def as_table_or_images(X: Any) -> Table | Images:

@@ -30,7 +30,7 @@ class WideLayout:
     left_out: tuple[str, ...] = ()  # the training table's other columns, which are never steps
 
     @staticmethod
-    def learn(table: pd.DataFrame, all_names: Sequence[str]) -> "WideLayout":
+    def learn(table: pd.DataFrame, all_names: Sequence[str]) -> WideLayout:
         """Columns named by date or time are steps; so are numbered ones, x1 and y1 in two channels.
 
         If there are neither, every column of numbers is a step.

@@ -39,7 +39,7 @@ class WordEncoding:
     usual_length: int
 
     @staticmethod
-    def learn(texts: Texts) -> tuple["WordEncoding", Ragged]:
+    def learn(texts: Texts) -> tuple[WordEncoding, Ragged]:
         """The encoding of the training texts, and those texts encoded."""
         features = _hashed_features(texts)
         counts = pd.Series(features.steps[: features.lengths.sum()].ravel()).value_counts()

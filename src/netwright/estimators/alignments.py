@@ -2,15 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from matplotlib.figure import Figure
 
 from netwright.plotted import Plotted
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 CELL_INCHES, PANEL_INCHES, MOST_INCHES = 0.32, 2.0, 24
 DIMMEST = 0.25  # a region with no weight keeps this much of its light
@@ -25,10 +23,8 @@ class TextAlignment(Plotted):
     source_tokens: list[str]
     weights: NDArray[np.float32]
 
-    def figure(self) -> "Figure":
+    def figure(self) -> Figure:
         """A grid with the source along the top and the output down the side."""
-        from matplotlib.figure import Figure
-
         size = np.minimum(
             CELL_INCHES * np.array(self.weights.shape[::-1]) + (2.4, 1.4), MOST_INCHES
         )
@@ -60,10 +56,8 @@ class ImageAlignment(Plotted):
     weights: NDArray[np.float32]  # (tokens, rows, columns)
     stride: int
 
-    def figure(self) -> "Figure":
+    def figure(self) -> Figure:
         """The image, and then for each token the image lit where the decoder looked."""
-        from matplotlib.figure import Figure
-
         height, width, n_channels = self.image.shape
         shown = self.image[..., : 3 if n_channels >= 3 else 1].astype(float)
         shown = (shown - shown.min()) / (np.ptp(shown) or 1) * np.ones(3)

@@ -11,6 +11,7 @@ from jaxtyping import PyTree
 from numpy.typing import NDArray
 from sklearn.base import OutlierMixin
 from sklearn.utils.validation import check_is_fitted
+lazy from sklearn import metrics
 
 from netwright import nn
 from netwright.data.frames import Table, as_table
@@ -85,8 +86,6 @@ class AnomalyDetector(AnomalyOptions, TakesTables, OutlierMixin, UnsupervisedEst
 
         In `y` they are the -1 among -1 and 1, the 1 among 0 and 1, or the rarer of two others.
         """
-        from sklearn import metrics  # slow to import
-
         margins, truth = self.decision_function(X), _is_anomaly(as_target_array(y))
         if len(truth) != len(margins):
             raise ValueError(f"X has {len(margins)} rows, but y has {len(truth)}.")
@@ -94,7 +93,7 @@ class AnomalyDetector(AnomalyOptions, TakesTables, OutlierMixin, UnsupervisedEst
         table = {
             "roc_auc": (metrics.roc_auc_score(truth, -margins), 0.5),
             "average_precision": (metrics.average_precision_score(truth, -margins), truth.mean()),
-            "precision": ((truth & is_flagged).sum() / max(1, is_flagged.sum()), truth.mean()),
+            "precision": ((truth & is_flagged).sum() / max(1, int(is_flagged.sum())), truth.mean()),
             "recall": (is_flagged[truth].mean(), is_flagged.mean()),
         }
         return pd.DataFrame(table, ["model", "baseline"]).T.rename_axis("measure")

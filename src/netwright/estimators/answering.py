@@ -24,8 +24,9 @@ from netwright.estimators.supervised import SupervisedEstimator
 from netwright.linalg import Floats
 from netwright.training import Batch, Examples
 from netwright.training.predicting import mean_outputs
+lazy from netwright.estimators.scores import score_table
 
-Criterion = Callable[[Array, Array], Array]
+type Criterion = Callable[[Array, Array], Array]
 
 
 class Validation(NamedTuple):
@@ -37,7 +38,7 @@ class Validation(NamedTuple):
     weights: NDArray[np.float64]
 
     @staticmethod
-    def averaged(rows: Rows, answers: Sequence[tuple[Indices, Floats]]) -> "Validation":
+    def averaged(rows: Rows, answers: Sequence[tuple[Indices, Floats]]) -> Validation:
         """From each member's answers, and the places of the `rows` that they are for."""
         places, parts = map(np.concatenate, zip(*answers, strict=True))
         chosen, slots, counts = np.unique(places, return_inverse=True, return_counts=True)
@@ -65,8 +66,6 @@ class Answers(ABC):
 
     def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
         """Scores on these rows, beside those of always predicting the training rows' average."""
-        from netwright.estimators.scores import score_table  # its metrics are slow to import
-
         decoded = self._predict_decoded(X)
         return score_table(self.target_, decoded, as_target_array(in_order(y, self.target_.names)))
 

@@ -24,7 +24,7 @@ class Axes:
     total_variance: float
 
     @staticmethod
-    def learn(x: Vectors, n_components: int) -> "Axes":
+    def learn(x: Vectors, n_components: int) -> Axes:
         """The first axes. Gaps are filled from the axes found so far, a few times over."""
         if min(x.shape) > MOST_EIGEN_ROWS:
             raise ValueError(
@@ -78,4 +78,4 @@ def _complete_axes(x: Vectors, mean: Floats, n_components: int) -> Axes:
 
 def _centred(x: Vectors, mean: Floats) -> Iterator[Floats]:
     size = max(1024, BLOCK_VALUES // x.shape[1])
-    return (x[start : start + size] - mean for start in range(0, len(x), size))
+    return (np.subtract(x[at : at + size], mean, dtype=np.float64) for at in range(0, len(x), size))

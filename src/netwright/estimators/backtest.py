@@ -24,7 +24,7 @@ class Extent:
     last_ticks: Floats
 
     @staticmethod
-    def of(panel: Panel) -> "Extent":
+    def of(panel: Panel) -> Extent:
         """Where the series of `panel` end."""
         return Extent(key_texts(panel.keys), panel.clock.ticks(panel.references).astype(float))
 

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import is_classifier
+lazy from sklearn.metrics import accuracy_score, r2_score
 
 from netwright.data.frames import take_rows
 from netwright.data.splits import Indices
@@ -105,8 +106,6 @@ class Bagging(Ensemble):
         return unseen if unseen and len(unseen.rows) > 1 else None
 
     def _score_of(self, unseen: Validation) -> float:
-        from sklearn.metrics import accuracy_score, r2_score  # slow to import
-
         measure = accuracy_score if is_classifier(self) else r2_score
         answers = self.target_.decide(unseen.decoded)
         return float(measure(unseen.y, answers, sample_weight=unseen.weights))

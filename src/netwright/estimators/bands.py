@@ -21,7 +21,7 @@ class Bands:
     quantiles: Floats
 
     @staticmethod
-    def learn(forecasts: Forecasts, naive: Floats) -> "Bands":
+    def learn(forecasts: Forecasts, naive: Floats) -> Bands:
         """A forecast's errors hang together, so few forecasts say little, and may have been lucky.
 
         Their quantiles are blended with those of a heavy-tailed curve. Its size is that of the

@@ -17,7 +17,7 @@ from netwright.estimators.axes import Axes, fill_gaps
 from netwright.estimators.columns import TakesTables
 from netwright.estimators.saving import Model
 
-Reconstruct = Callable[[Vectors], Vectors]
+type Reconstruct = Callable[[Vectors], Vectors]
 
 
 class Coder(TakesTables, TransformerMixin, Model):

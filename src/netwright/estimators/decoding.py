@@ -27,6 +27,7 @@ from netwright.nn.memory import Score
 from netwright.options import DecoderOptions
 from netwright.options.checks import check_value
 from netwright.options.decoding import BEAM_SIZES, ScoreName
+lazy from netwright.estimators.text_scores import text_scores
 
 
 class Hypothesis(NamedTuple):
@@ -71,8 +72,6 @@ class DecodingEstimator(DecoderOptions, SupervisedEstimator):
 
         The rows of one input count once, with all their texts as references.
         """
-        from netwright.estimators.text_scores import text_scores  # slow to import
-
         check_is_fitted(self)
         rows = self._rows(X, y)
         inputs, references = self._encode(self.encoding_, rows.X), defaultdict(list)

@@ -43,7 +43,7 @@ _MEMBERS = {
 LEAST_ROWS_FOR_JOBS = 1000  # starting joblib takes longer than predicting fewer
 
 
-def _has_classes(ensemble: "Ensemble") -> bool:
+def _has_classes(ensemble: Ensemble) -> bool:
     return is_classifier(ensemble.estimator)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +15,9 @@ from netwright.training.spool import Spool
 
 VALIDATION_FRACTION = 1 / 8
 
-Kind = TypeVar("Kind", bound=Source)
-
 
 @dataclass(frozen=True, eq=False)
-class Folds(Generic[Kind]):
+class Folds[Kind: Source]:
     """For each member, its training examples and its validation examples, if any."""
 
     training: list[Kind]
@@ -29,12 +27,12 @@ class Folds(Generic[Kind]):
     @staticmethod
     def alike(
         n_members: int, training: Kind, validation: Kind | None, fraction: float | None = None
-    ) -> "Folds[Kind]":
+    ) -> Folds[Kind]:
         """The same examples for every member."""
         held_out = None if validation is None else [validation] * n_members
         return Folds([training] * n_members, held_out, fraction)
 
-    def arranged(self, arrange: Callable[[Kind], Source]) -> "Folds[Source]":
+    def arranged(self, arrange: Callable[[Kind], Source]) -> Folds[Source]:
         """The same folds, each made into another kind of source."""
         validation = None if self.validation is None else list(map(arrange, self.validation))
         return Folds(list(map(arrange, self.training)), validation, self.fraction)

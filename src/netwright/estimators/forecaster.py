@@ -68,7 +68,7 @@ class Forecaster(ForecastOptions, NetworkEstimator):
 
     @all_or_nothing
     def fit(
-        self, X: Any, y: None = None, *, X_val: Any = None, tie_to: "Forecaster | None" = None
+        self, X: Any, y: None = None, *, X_val: Any = None, tie_to: Forecaster | None = None
     ) -> Self:
         """Train on the series in `X`. If this fails, an earlier fit stays as it was.
 

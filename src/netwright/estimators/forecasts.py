@@ -35,7 +35,7 @@ class Forecasts:
         origins: Slots,
         lookback: int,
         trust: float,
-    ) -> "Forecasts":
+    ) -> Forecasts:
         """The mean of the members' forecasts."""
         panel, members = data.panel, [member.trusting(trust) for member in members]
         outputs = mean_outputs(members, data.inputs(origins, lookback), lambda x: x.astype(float))
@@ -58,7 +58,7 @@ class Forecasts:
         """How many forecasts that do not overlap would cover the same known values."""
         return len(np.unique(self.slots[~np.isnan(self.truth)])) / self.panel.room
 
-    def trust_over(self, guesses: "Forecasts") -> float:
+    def trust_over(self, guesses: Forecasts) -> float:
         """How far to go from `guesses` towards these: the more so, the more data or the more gain.
 
         On a lone short series, a network mostly learns noise.

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,9 +17,7 @@ from netwright.options import TrainingOptions
 from netwright.options.checks import forbid
 from netwright.training import Examples, TrainingState
 from netwright.training.seeds import draw_seed
-
-if TYPE_CHECKING:
-    from netwright.estimators.mlp import TableEstimator
+lazy from netwright.estimators.mlp import TableEstimator
 
 _FREE_TO_CHANGE = {f.name for f in fields(TrainingOptions)} | {"class_weight", "warm_start"}
 
@@ -37,9 +35,7 @@ class _Block(Examples):
         return np.iinfo(np.int32).max  # a short block is padded, and so needs no new program
 
 
-def learn_more(
-    model: "TableEstimator", X: Any, y: Any, classes: Any, sample_weight: Any
-) -> Progress:
+def learn_more(model: TableEstimator, X: Any, y: Any, classes: Any, sample_weight: Any) -> Progress:
     """Take the model one pass over these rows further."""
     _check(model)
     parent = model if hasattr(model, "members_") else None
@@ -80,7 +76,7 @@ def learn_more(
     return Progress(run.networks, run.state)
 
 
-def _check(model: "TableEstimator") -> None:
+def _check(model: TableEstimator) -> None:
     model._check()
     whole_run = ["validation_fraction", "patience", "max_time", "checkpoint"]
     whole_run += ["early_stopping"] * bool(model.early_stopping)
@@ -96,7 +92,7 @@ def _check(model: "TableEstimator") -> None:
 
 
 def _lesson(
-    model: "TableEstimator", parent: Any, X: Any, y: Any, classes: Any, sample_weight: Any
+    model: TableEstimator, parent: Any, X: Any, y: Any, classes: Any, sample_weight: Any
 ) -> Lesson:
     rows = model._rows(X, y if parent is None else in_order(y, parent.target_.names), sample_weight)
     if parent is not None:
@@ -123,7 +119,7 @@ def _lesson(
     return Lesson(rows, None, encoding, target, inputs, examples, None)
 
 
-def _state(model: "TableEstimator", settings: "TableEstimator") -> TrainingState | None:
+def _state(model: TableEstimator, settings: TableEstimator) -> TrainingState | None:
     """The optimiser's state, if it is that of these members under this rule."""
     if model._progress is None or model._progress.members is not model.members_:
         return None

@@ -37,7 +37,7 @@ class Calibration:
     n_rows: int
 
     @staticmethod
-    def learn(predictions: Floats, truth: Floats, weights: Floats) -> "Calibration":
+    def learn(predictions: Floats, truth: Floats, weights: Floats) -> Calibration:
         """The calibration from these predictions of unseen rows."""
         errors = truth - predictions
         n_bands = int(np.clip(len(errors) // ROWS_PER_BAND, 1, MOST_BANDS))

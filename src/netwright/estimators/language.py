@@ -57,7 +57,7 @@ class LanguageModel(LanguageOptions, NetworkEstimator):
 
     @all_or_nothing
     def fit(
-        self, X: Any, y: None = None, *, X_val: Any = None, tie_to: "LanguageModel | None" = None
+        self, X: Any, y: None = None, *, X_val: Any = None, tie_to: LanguageModel | None = None
     ) -> Self:
         """Train on a string, or on a list of separate texts. If this fails, an earlier fit stays.
 

@@ -27,11 +27,12 @@ from netwright.estimators.streaming import stream_answers, stream_lesson
 from netwright.linalg import Floats
 from netwright.options import MLPOptions
 from netwright.training import Examples
+lazy from netwright.estimators.scores import score_table
 
 MOST_INDICATORS = 64  # a category with more levels is embedded
 GAIN_SPEED = 20.0
 
-Encoding = ScaledEncoding | PlainEncoding
+type Encoding = ScaledEncoding | PlainEncoding
 
 
 class TableEstimator(MLPOptions, TakesTables, AnsweringEstimator):
@@ -45,8 +46,6 @@ class TableEstimator(MLPOptions, TakesTables, AnsweringEstimator):
         """Scores on these rows, beside those of always predicting the training rows' average."""
         if not isinstance(X, TableStream):
             return super().evaluate(X, y)
-        from netwright.estimators.scores import score_table  # its metrics are slow to import
-
         check_is_fitted(self)
         stream = X.labelled(y, is_classes=is_classifier(self))
         return score_table(self.target_, *stream_answers(self, stream))

@@ -5,18 +5,16 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import safetensors.numpy
 
-from netwright import __version__
 from netwright.errors import ModelFileError
 from netwright.estimators.records import Tensors, from_record, to_record
 from netwright.files import write_atomically
+from netwright.version import __version__
 
 FORMAT_VERSION = 1
-
-Model = TypeVar("Model")
 
 
 def write_model(path: str | os.PathLike[str], estimator: str, state: Mapping[str, Any]) -> None:
@@ -34,7 +32,7 @@ def write_model(path: str | os.PathLike[str], estimator: str, state: Mapping[str
     write_atomically(path, safetensors.numpy.save(tensors, metadata))
 
 
-def read_model(
+def read_model[Model](
     path: str | os.PathLike[str], builders: Mapping[str, Callable[[dict[str, Any]], Model]]
 ) -> Model:
     """Read a file, and hand its state to the builder for the estimator that it names."""

@@ -53,7 +53,7 @@ _CLASSES: Mapping[str, type] = {
 
 MOST_LABEL_BYTES = 2**28  # in one array
 
-Tensors = dict[str, NDArray[Any]]
+type Tensors = dict[str, NDArray[Any]]
 
 
 def to_record(value: Any, tensors: Tensors, name: str) -> Any:

@@ -23,14 +23,14 @@ class Rows:
     groups: Indices | None
     positions: Indices  # in the data as given
 
-    def take(self, rows: Indices) -> "Rows":
+    def take(self, rows: Indices) -> Rows:
         """Those at these places."""
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else group_units(self.groups[rows], len(rows))
         X, positions = take_rows(self.X, rows), self.positions[rows]
         return Rows(X, self.y[rows], self.target_names, weights, groups, positions)
 
-    def sample(self, most: int) -> "Rows":
+    def sample(self, most: int) -> Rows:
         """Up to so many of them, in order, and the same ones each time."""
         if len(self.y) <= most:
             return self

@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Self
 
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -12,9 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from netwright.data.reader import Reading
 from netwright.estimators.model_file import write_model
 from netwright.estimators.records import to_record
-
-Fitted = TypeVar("Fitted")
-Arguments = ParamSpec("Arguments")
 
 
 class Model(BaseEstimator, ABC):
@@ -61,7 +58,7 @@ class Model(BaseEstimator, ABC):
         return estimator
 
 
-def all_or_nothing(
+def all_or_nothing[Fitted, **Arguments](
     fit: Callable[Concatenate[Fitted, Arguments], Fitted],
 ) -> Callable[Concatenate[Fitted, Arguments], Fitted]:
     """`fit`, putting every attribute back if it fails or is interrupted."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 from sklearn.utils import gen_batches
+lazy from sklearn.cluster import KMeans
 
 from netwright.data.scaling import sample_rows
 from netwright.data.table_vectors import Vectors
@@ -36,7 +37,7 @@ class Screen:
     limits: tuple[float, float] = (np.inf, np.inf)  # on an ordinary row's distances
 
     @staticmethod
-    def learn(x: Vectors, n_numbers: int) -> "Screen":
+    def learn(x: Vectors, n_numbers: int) -> Screen:
         """From standardised vectors, whose first `n_numbers` are numbers and the rest levels."""
         x = sample_rows(x, SAMPLE_ROWS)
         knots = tuple(map(_knots, x[:, :n_numbers].T))
@@ -112,13 +113,11 @@ def _normal_scores(x: Vectors, knots: tuple[Floats, ...]) -> Vectors:
 
 def _clusters(x: Vectors) -> tuple[Floats, Floats]:
     """Centres and their shares. Those of a row or two are left out: they would be those rows."""
-    from sklearn.cluster import KMeans  # slow to import
-
     x = np.nan_to_num(x)
     distinct = np.unique(x[np.random.default_rng(0).permutation(len(x))[:1000]], axis=0)
     size = int(np.clip(len(x) // (2 * LEAST_CLUSTER_ROWS), 1, min(N_CLUSTERS, len(distinct))))
     first = np.random.default_rng(0).choice(distinct, size, replace=False)
     found = KMeans(size, init=first, n_init=1, max_iter=15, random_state=0).fit(x)
     counts = np.bincount(found.labels_, minlength=size)
-    kept = counts >= min(LEAST_CLUSTER_ROWS, counts.max())
+    kept = counts >= min(LEAST_CLUSTER_ROWS, int(counts.max()))
     return found.cluster_centers_[kept], counts[kept] / counts[kept].sum()

@@ -23,7 +23,7 @@ from netwright.training.ragged import Ragged
 SHORTEST_SOURCE, FEWEST_STEPS = 16, 64  # shorter ones are not worth programs of their own
 BLOCK_TOKENS = 1024
 
-Members = Sequence[nn.EncoderDecoder]
+type Members = Sequence[nn.EncoderDecoder]
 
 
 @dataclass(frozen=True)
@@ -114,13 +114,17 @@ def _beams(
     memories, first_states = zip(*begun, strict=True)
 
     def look(states: PyTree) -> tuple[Array, PyTree]:
-        logits, contexts = zip(*map(nn.Decoder.look, decoders, memories, states), strict=True)
+        logits, contexts = zip(
+            *map(nn.Decoder.look, decoders, memories, states, strict=True), strict=True
+        )
         each = jax.nn.log_softmax(jnp.stack(logits))
         log_p = each[0] if len(each) == 1 else jax.nn.logsumexp(each, 0) - np.log(len(each))
         return jnp.where(may_write[None], log_p, -jnp.inf), (states, contexts)
 
     def advance(pending: PyTree, tokens: Array) -> PyTree:
-        return tuple(map(partial(nn.Decoder.advance, tokens=tokens), decoders, *pending))
+        return tuple(
+            map(partial(nn.Decoder.advance, tokens=tokens), decoders, *pending, strict=True)
+        )
 
     return nn.beam_search(
         look, advance, first_states, limits, end=END, n_steps=n_steps, length_penalty=length_penalty

@@ -27,7 +27,7 @@ from netwright.training.ragged import Ragged
 
 BLOCK_SOURCES = 32
 
-Texts = NDArray[np.object_]
+type Texts = NDArray[np.object_]
 
 
 class Seq2Seq(Seq2SeqOptions, DecodingEstimator):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,15 +22,13 @@ from netwright.estimators.rows import Rows
 from netwright.linalg import Floats
 from netwright.training import Examples
 from netwright.training.spool import Spool
-
-if TYPE_CHECKING:
-    from netwright.estimators.mlp import TableEstimator
+lazy from netwright.estimators.mlp import TableEstimator
 
 MOST_OF_SAMPLE = 0.5  # that may be held out
 
 
 def stream_lesson(
-    model: "TableEstimator", stream: LabelledStream, val_rows: Rows | None, parent: Any
+    model: TableEstimator, stream: LabelledStream, val_rows: Rows | None, parent: Any
 ) -> Lesson:
     """An encoding learned from the sample, and the whole file encoded on disk.
 
@@ -66,9 +64,7 @@ def stream_lesson(
     return replace(lesson, examples=Spool(stream.map(examples), shuffle=model.shuffle))
 
 
-def split_sample(
-    model: "TableEstimator", sample: Labelled, places: pd.Index, share: float
-) -> Split:
+def split_sample(model: TableEstimator, sample: Labelled, places: pd.Index, share: float) -> Split:
     """Split the sample's rows at these places in the file. Like the sample, it never varies."""
     with renumbering(places):
         units = model._units(model._content(sample.X.loc[places]), None)
@@ -91,7 +87,7 @@ def stream_answers(model: Any, stream: LabelledStream) -> tuple[Floats, NDArray[
     return decoded, y
 
 
-def _validation_places(model: "TableEstimator", stream: LabelledStream) -> pd.Index:
+def _validation_places(model: TableEstimator, stream: LabelledStream) -> pd.Index:
     sample, asked = stream.sample, asks_for_validation(model)
     places = sample.y.index.difference(stream.held_out)
     if not asked and len(places) < model._least_rows_to_validate:
@@ -116,7 +112,7 @@ def share_of_sample(stream: LabelledStream, option: str, share_of_file: float) -
     return share_of_file / sampled
 
 
-def _rows_at(model: "TableEstimator", sample: Labelled, places: pd.Index, parent: Any) -> Rows:
+def _rows_at(model: TableEstimator, sample: Labelled, places: pd.Index, parent: Any) -> Rows:
     y = sample.y.loc[places]
     rows = model._rows(
         sample.X.loc[places], y if parent is None else in_order(y, parent.target_.names)

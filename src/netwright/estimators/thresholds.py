@@ -9,14 +9,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+lazy from scipy.optimize import linprog
 
 from netwright.errors import NotLinearlySeparableError
 from netwright.options.checks import COUNT, check_choice, check_value
 
 MOST_TABLE_INPUTS = 12
 
-Bits = NDArray[np.int64]
-Inhibition = Literal["subtractive", "absolute"]
+type Bits = NDArray[np.int64]
+type Inhibition = Literal["subtractive", "absolute"]
 
 
 class _Circuit(ABC):
@@ -69,7 +70,7 @@ class McCullochPitts(_Circuit):
             raise ValueError("Each weight must be 1 or -1; a ThresholdNetwork takes any.")
 
     @staticmethod
-    def gate(name: str, n_inputs: int | None = None) -> "McCullochPitts":
+    def gate(name: str, n_inputs: int | None = None) -> McCullochPitts:
         """AND, OR, NAND or NOR, by default of two inputs; or NOT, of one."""
         kind = name.upper()
         n = (1 if kind == "NOT" else 2) if n_inputs is None else n_inputs
@@ -110,7 +111,7 @@ class ThresholdNetwork(_Circuit):
     @staticmethod
     def from_truth_table(
         outputs: ArrayLike, inputs: ArrayLike | None = None, *, n_layers: int | None = None
-    ) -> "ThresholdNetwork":
+    ) -> ThresholdNetwork:
         """One unit if there is one, and otherwise two layers; or as many as `n_layers` says.
 
         `outputs` belong to the rows of `inputs`, or else to all inputs, counting up in binary.
@@ -138,7 +139,7 @@ class ThresholdNetwork(_Circuit):
     @staticmethod
     def from_function(
         function: Callable[..., Any], n_inputs: int, *, n_layers: int | None = None
-    ) -> "ThresholdNetwork":
+    ) -> ThresholdNetwork:
         """The same for a Python function of that many bits."""
         outputs = [bool(function(*bits)) for bits in _all_inputs(n_inputs).tolist()]
         return ThresholdNetwork.from_truth_table(outputs, n_layers=n_layers)
@@ -159,7 +160,7 @@ class ThresholdNetwork(_Circuit):
         h, places = np.unique(x, axis=0, return_inverse=True)
         for weights, thresholds in self.layers:
             h = h.astype(float) @ weights.T >= thresholds - 1e-12  # 0.1 + 0.7 reaches 0.8
-        return h[places, 0]
+        return h[places, 0].astype(bool)
 
 
 _NOT_SEPARABLE = "{} is not linearly separable: no one unit computes it, but two layers do."
@@ -167,8 +168,6 @@ _NOT_SEPARABLE = "{} is not linearly separable: no one unit computes it, but two
 
 def _separating_unit(x: Bits, y: Bits) -> tuple[ArrayLike, ArrayLike] | None:
     """The least weights with `w . x >= t` for the ones and `w . x <= t - 1` for the zeros."""
-    from scipy.optimize import linprog  # slow to import
-
     rows = np.c_[x, -np.ones(len(x))] * (1 - 2 * y)[:, None]
     # Each unknown is a positive part less a negative part, so that their sum is its size.
     found = linprog(np.ones(2 * rows.shape[1]), np.c_[rows, -rows], y - 1)

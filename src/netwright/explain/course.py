@@ -24,7 +24,7 @@ class Course:
     blind_loss: float
 
     @staticmethod
-    def of(network: NetworkEstimator, trial: Trial) -> "Course":
+    def of(network: NetworkEstimator, trial: Trial) -> Course:
         """`trial` supplies the spread of any numbers to be predicted."""
         return Course(network, _blind_loss(network, trial) or 1.0)
 

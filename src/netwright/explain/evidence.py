@@ -30,7 +30,7 @@ class Evidence:
     probe: Callable[[], GradientFlow] | None  # of the trial's network
 
     @staticmethod
-    def gather(model: Any, X: Any, y: Any, held_out: Trial | None = None) -> "Evidence":
+    def gather(model: Any, X: Any, y: Any, held_out: Trial | None = None) -> Evidence:
         """`X` and `y` are all the data at hand."""
         tested, *data = (held_out.model, held_out.X, held_out.y) if held_out else (model, X, y)
         network = network_of(tested)

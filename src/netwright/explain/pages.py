@@ -10,9 +10,9 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from netwright import __version__
 from netwright.explain.drawing import as_address
 from netwright.files import write_atomically
+from netwright.version import __version__
 
 NOTEBOOK_PIXELS = 720
 

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+lazy from sklearn.ensemble import ExtraTreesRegressor
+lazy from sklearn.tree import DecisionTreeRegressor
 
 from netwright.data.columns import Category, Date
 from netwright.data.signals import SignalEncoding
@@ -41,8 +43,6 @@ def consult_forest(model: Any, rows: Rows) -> Reference | None:
     if len(kept) < LEAST_ROWS or not truth.var(0).any():
         return None
     scaled = truth / units_of(target, truth)
-
-    from sklearn.ensemble import ExtraTreesRegressor  # slow to import
 
     # As ranks, which no skew or size upsets, with the gaps below them.
     ranks = features.iloc[kept].rank(pct=True).fillna(-1)
@@ -99,8 +99,6 @@ def _out_of_bag(forest: Any, x: Any) -> Floats:
 
 def _from_one(column: Any, truth: Floats) -> Floats:
     """A small tree's answers for each half of the rows, learned from the other."""
-    from sklearn.tree import DecisionTreeRegressor
-
     tree, answers = DecisionTreeRegressor(max_leaf_nodes=N_LEAVES), np.empty_like(truth)
     for own, other in ((np.s_[::2], np.s_[1::2]), (np.s_[1::2], np.s_[::2])):
         found = tree.fit(column[other], truth[other]).predict(column[own])

@@ -74,9 +74,9 @@ def compose(
     standing = _STANDINGS[trial.standing].format(trial.extent)
     if trial.model is not model:
         standing += " The saved model, whose curves follow, was then fitted on all rows."
-    if isinstance(getattr(model, "target_", None), Classes) and trial.y is not None:
-        if n_new := (trial.model.target_.codes(trial.y) < 0).sum():
-            standing += f" {n_new:,} are of classes new to it, and count as sure mistakes."
+    has_classes = isinstance(getattr(model, "target_", None), Classes) and trial.y is not None
+    if has_classes and (n_new := (trial.model.target_.codes(trial.y) < 0).sum()):
+        standing += f" {n_new:,} are of classes new to it, and count as sure mistakes."
     page = render(
         "netwright.explain",
         "report.html",

@@ -26,7 +26,7 @@ from netwright.linalg import Floats
 MOST_ROWS, MOST_CODES, MOST_TEXTS, MOST_CHARACTERS = 10_000, 2000, 500, 20_000  # that are scored
 
 # "given" is data of which nothing is known: the model may or may not have been fitted on it.
-Standing = Literal["held out", "validation", "training", "given", "unlabelled"]
+type Standing = Literal["held out", "validation", "training", "given", "unlabelled"]
 
 _PERFECT = {
     **dict.fromkeys(("accuracy", "roc_auc", "f1_micro", "r2", "explained", "exact_match"), 1),

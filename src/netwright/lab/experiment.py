@@ -4,14 +4,13 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, TypeVar
+from typing import Any
 
 from matplotlib.figure import Figure
 
 from netwright.lab.claims import Claim
 
-Results = dict[str, Any]
-Made = TypeVar("Made")
+type Results = dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,5 +55,5 @@ def find(name: str) -> Experiment:
     return import_module(f"netwright.lab.experiments.{name.replace('-', '_')}").EXPERIMENT
 
 
-def _given(results: Results, function: Callable[..., Made]) -> Made:
+def _given[Made](results: Results, function: Callable[..., Made]) -> Made:
     return function(**{name: results[name] for name in inspect.signature(function).parameters})

@@ -20,7 +20,7 @@ INDEX = "index"
 STAMP = re.compile(rb'<article data-netwright-lab="(\w+)">')
 STAMP_BYTES = 2**14
 
-Verdict = Literal["holds", "fails", "crashed"]
+type Verdict = Literal["holds", "fails", "crashed"]
 
 
 @dataclass(frozen=True)

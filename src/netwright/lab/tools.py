@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from netwright import MLPRegressor, nn, optim
 from netwright.training import Batch
 
-Floats = NDArray[np.floating]
+type Floats = NDArray[np.floating]
 
 
 def descend(
@@ -52,7 +52,9 @@ def ridge(X: Floats, y: Floats, l2: float) -> Floats:
 
 def distance(found: ArrayLike, expected: ArrayLike) -> float:
     """How far `found` lies from `expected`, as a share of the length of `expected`."""
-    return float(np.linalg.norm(np.subtract(found, expected)) / np.linalg.norm(expected))
+    return float(
+        np.linalg.norm(np.asarray(found) - np.asarray(expected)) / np.linalg.norm(expected)
+    )
 
 
 def ridge_gaps(w: Floats, X: Floats, y: Floats, l2: float) -> dict[str, float]:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, TypeVar
+from typing import Any
 
 import equinox as eqx
 import jax
@@ -11,8 +11,7 @@ import numpy as np
 from jaxtyping import Array, PyTree
 from numpy.typing import ArrayLike
 
-Network = TypeVar("Network")
-Arrays = dict[str, Any]
+type Arrays = dict[str, Any]
 
 
 class Role(Enum):
@@ -40,7 +39,7 @@ class Tracked(eqx.Module):
     above it. The training loop hands what arrives in place of a gradient to `absorb`.
     """
 
-    def absorb(self, report: Any) -> "Tracked":
+    def absorb(self, report: Any) -> Tracked:
         """These statistics, updated with one step's report."""
         raise NotImplementedError
 
@@ -94,7 +93,7 @@ def _plain_role(name: str, leaf: Array) -> Role:
     return Role.WEIGHT if leaf.ndim > 1 and "bias" not in name.rpartition(".")[2] else Role.BIAS
 
 
-def stack(networks: Sequence[Network]) -> Network:
+def stack[Network](networks: Sequence[Network]) -> Network:
     """Networks of one shape as one, each array with a leading axis; a lone network as it is."""
 
     def join(*leaves: Any) -> Any:

@@ -15,8 +15,8 @@ from netwright.options.network import InitName, NormName
 
 EXPANSION = 2  # of the width, in each block's hidden layer
 
-Steps = Float[Array, "batch time width"]
-Mask = Bool[Array, "batch time"]
+type Steps = Float[Array, "batch time width"]
+type Mask = Bool[Array, "batch time"]
 
 
 def masked_softmax(scores: Array, mask: Array) -> Array:

@@ -11,7 +11,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from netwright.nn.anatomy import Fixed
 from netwright.options.images import Change
 
-Images = Float[Array, "batch height width channels"]
+type Images = Float[Array, "batch height width channels"]
 
 
 class Augmentation(eqx.Module):

@@ -12,9 +12,9 @@ from netwright.nn.mlp import MLP
 from netwright.nn.noise import Noise, subkeys, with_noise
 from netwright.nn.norms import over_devices
 
-Inputs = Float[Array, "batch inputs"]
-Codes = Float[Array, "batch components"]
-Mask = Bool[Array, "batch"]
+type Inputs = Float[Array, "batch inputs"]
+type Codes = Float[Array, "batch components"]
+type Mask = Bool[Array, "batch"]
 
 
 class Autoencoder(eqx.Module):
@@ -24,7 +24,7 @@ class Autoencoder(eqx.Module):
     decoder: MLP
     noise: tuple[Noise, ...] = ()  # on the inputs, in training
     corruption: Noise | None = None  # the same, but to be undone, and so in validation too
-    penalties: tuple["Penalty", ...] = ()
+    penalties: tuple["Penalty", ...] = ()  # Equinox reads the annotations at once
     centre: Fixed | None = None  # taken off the inputs, and added to the outputs
     shortcut: Float[Array, "components inputs"] | None = None  # a linear path beside both halves
     bounds: Fixed | None = None  # the lowest and the highest output
@@ -78,7 +78,7 @@ class Autoencoder(eqx.Module):
         units = jnp.eye(h.shape[1], dtype=h.dtype)[:, None].repeat(len(h), 1)
         return (jax.vmap(pull_back)(units)[0] ** 2).sum((0, 2))
 
-    def tied(self) -> "Autoencoder":
+    def tied(self) -> Autoencoder:
         """The same with `W' = W^T` in every layer, as one stored matrix."""
         decoder = _with_matrices(self.decoder, [None] * len(self.decoder.layers))
         return eqx.tree_at(lambda network: network.decoder, self, decoder)
@@ -121,7 +121,7 @@ class Contraction(eqx.Module):
         return self.strength.value * network.squared_jacobian(x)
 
 
-Penalty = KLSparsity | L1Sparsity | Contraction
+type Penalty = KLSparsity | L1Sparsity | Contraction
 
 
 def _with_matrices(mlp: MLP, matrices: list[Array] | list[None]) -> MLP:

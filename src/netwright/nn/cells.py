@@ -18,8 +18,8 @@ from netwright.nn.dense import Dense, initial_weights
 from netwright.options.network import InitName
 from netwright.options.recurrent import RecurrentInitName
 
-State = tuple[Float[Array, "batch hidden"], ...]  # h, and an LSTM's c
-Gates = Callable[[int, Array], Float[Array, "batch gates*hidden"]]  # of a layer, given an h
+type State = tuple[Float[Array, "batch hidden"], ...]  # h, and an LSTM's c
+type Gates = Callable[[int, Array], Float[Array, "batch gates*hidden"]]  # of a layer, given an h
 
 
 class Gate(NamedTuple):
@@ -85,7 +85,7 @@ class Cell(eqx.Module):
         init: InitName = "glorot",
         recurrent_init: RecurrentInitName = "orthogonal",
         **options: str,
-    ) -> "Cell":
+    ) -> Cell:
         """A cell with fresh weights, drawn gate by gate."""
 
         def weight() -> np.ndarray:

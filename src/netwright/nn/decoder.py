@@ -25,8 +25,8 @@ from netwright.nn.recurrence import unroll_attending
 
 N_GLANCES = 4  # hard attention's samples for each example; they share the encoder's work
 
-Tokens = Int[Array, "batch time"]
-PerToken = Float[Array, "batch time"]
+type Tokens = Int[Array, "batch time"]
+type PerToken = Float[Array, "batch time"]
 
 
 class Encoded(NamedTuple):

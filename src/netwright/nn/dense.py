@@ -1,7 +1,7 @@
 """The dense layer and the schemes for its starting weights."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import equinox as eqx
 import jax
@@ -10,8 +10,6 @@ from jaxtyping import Array, Float
 from numpy.typing import ArrayLike, NDArray
 
 from netwright.options.network import InitName
-
-Network = TypeVar("Network")
 
 
 def initial_weights(
@@ -46,7 +44,7 @@ class Dense(eqx.Module):
     @staticmethod
     def random(
         n_inputs: int, n_outputs: int, *, rng: np.random.Generator, init: InitName = "glorot"
-    ) -> "Dense":
+    ) -> Dense:
         """A layer with fresh weights and zero biases."""
         return Dense(initial_weights(init, n_outputs, n_inputs, rng), np.zeros(n_outputs))
 
@@ -58,7 +56,7 @@ class Dense(eqx.Module):
         return self.weight @ x + self.bias[:, None]
 
 
-def with_weights(network: Network, pairs: Sequence[tuple[Any, Any]]) -> Network:
+def with_weights[Network](network: Network, pairs: Sequence[tuple[Any, Any]]) -> Network:
     """`network`, with a (weight, bias) pair in place of each of its dense layers, in order."""
     nodes, structure = jax.tree.flatten(network, is_leaf=lambda node: isinstance(node, Dense))
     needed = [(node.weight.shape, node.bias.shape) for node in nodes if isinstance(node, Dense)]

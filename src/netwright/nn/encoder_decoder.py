@@ -15,7 +15,7 @@ from netwright.nn.recurrent import Recurrent
 
 N_WAVES = 4  # along each axis, to tell a region where it lies
 
-Mask = Bool[Array, "batch"] | None
+type Mask = Bool[Array, "batch"] | None
 
 
 class TextEncoder(eqx.Module):

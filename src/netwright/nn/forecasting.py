@@ -72,7 +72,7 @@ class ForecastNetwork(eqx.Module):
         median, spread, centre, scale, _ = self.forecast(inputs)
         return jnp.stack([centre + scale * median, scale * spread], -1)
 
-    def trusting(self, trust: float) -> "ForecastNetwork":
+    def trusting(self, trust: float) -> ForecastNetwork:
         """The same network, with another share of its correction."""
         return eqx.tree_at(
             lambda network: network.trust.value, self, jax.device_put(np.float32(trust))
@@ -96,7 +96,7 @@ class ForecastNetwork(eqx.Module):
         for noise in self.input_noise:
             z = jnp.where(is_seen, noise(z, key=next(keys)), 0)
         static, past, known = map(
-            _embed, self.embeddings, (inputs.static, inputs.past, inputs.known)
+            _embed, self.embeddings, (inputs.static, inputs.past, inputs.known), strict=True
         )
 
         steps = jnp.dstack([z, is_seen, past, known[:, :lookback]])

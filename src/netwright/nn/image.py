@@ -18,7 +18,7 @@ from netwright.nn.norms import Norm
 from netwright.nn.pooling import maximum
 from netwright.nn.watching import Units, show
 
-Mask = Bool[Array, "batch"] | None
+type Mask = Bool[Array, "batch"] | None
 
 MAXIMUM_GAIN = (
     0.25  # maxima are large and all positive, so that a head on them would learn too fast

@@ -15,9 +15,9 @@ from netwright.nn.attention import masked_softmax
 from netwright.nn.dense import initial_weights, per_channel
 from netwright.options.network import InitName
 
-Vectors = Float[Array, "batch places width"]
-Queries = Float[Array, "batch queries width"]
-Weights = Float[Array, "rows places"]
+type Vectors = Float[Array, "batch places width"]
+type Queries = Float[Array, "batch queries width"]
+type Weights = Float[Array, "rows places"]
 
 
 class AdditiveScore(eqx.Module):
@@ -56,7 +56,7 @@ class DotScore(eqx.Module):
         return s @ keys.mT
 
 
-Score = AdditiveScore | DotScore
+type Score = AdditiveScore | DotScore
 
 
 class Memory(NamedTuple):

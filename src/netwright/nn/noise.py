@@ -60,7 +60,7 @@ class Masking(eqx.Module):
         return jnp.where(jax.random.bernoulli(key, self.rate.value, x.shape), 0, x)
 
 
-Noise = Dropout | GaussianNoise | Masking
+type Noise = Dropout | GaussianNoise | Masking
 
 
 def noise_layers(

@@ -20,7 +20,7 @@ EPS = 1e-5
 RUNNING_DECAY = 0.9
 MOST_GROUPS = 32
 
-Mask = Bool[Array, "batch *positions"] | None
+type Mask = Bool[Array, "batch *positions"] | None
 
 
 class Affine(eqx.Module):
@@ -44,14 +44,14 @@ class RunningMoments(Tracked):
     variance: Any
     count: Any
 
-    def reporting(self, x: Array, report: "RunningMoments") -> Array:
+    def reporting(self, x: Array, report: RunningMoments) -> Array:
         """`x`, whose backward pass delivers `report`: a count, and the moments times that count.
 
         Sums, not means: the reports of a layer that is used twice then add up rightly.
         """
         return _reporting(x, self, report)
 
-    def absorb(self, report: "RunningMoments") -> "RunningMoments":
+    def absorb(self, report: RunningMoments) -> RunningMoments:
         count = RUNNING_DECAY * self.count + report.count
         share = 1 / jnp.maximum(count, 1)
         return RunningMoments(
@@ -139,7 +139,7 @@ class InstanceNorm(GroupNorm):
         super().__init__(channels, channels)
 
 
-Norm = BatchNorm | GroupNorm
+type Norm = BatchNorm | GroupNorm
 
 
 def make_norm(

@@ -19,8 +19,8 @@ from netwright.nn.pooling import maximum
 from netwright.nn.recurrent import Recurrent
 from netwright.nn.watching import Units, show
 
-Lengths = Int[Array, "batch"]
-Inputs = tuple[Array, Lengths]  # (batch, time, channels), whatever lies past each length
+type Lengths = Int[Array, "batch"]
+type Inputs = tuple[Array, Lengths]  # (batch, time, channels), whatever lies past each length
 
 
 class Progress(NamedTuple):

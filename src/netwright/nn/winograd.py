@@ -68,7 +68,7 @@ class _Sparse:
         return [(rows.indices[at].astype(np.int32), rows.data[at] * real) for at, real in places]
 
     @cached_property
-    def transposed(self) -> "_Sparse":
+    def transposed(self) -> _Sparse:
         return _Sparse(self.matrix.T)
 
 

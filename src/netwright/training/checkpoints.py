@@ -19,7 +19,7 @@ from netwright.training.state import Epoch, Place, StopReason, TrainingState
 LEAST_PAUSE = 1.0  # seconds between two writes
 MOST_SHARE = 0.02  # of the run's time that goes on writing
 
-Folder = str | os.PathLike[str]
+type Folder = str | os.PathLike[str]
 
 
 def part_of(folder: Folder | None, name: str) -> Path | None:

@@ -56,7 +56,7 @@ class Devices:
     @staticmethod
     def for_members(
         n_members: int, n_parameters: int, batch_size: int, positions: float | None
-    ) -> list["Devices"]:
+    ) -> list[Devices]:
         """Each member's. Only hosts, which are there to be used, split several members' batches."""
         if hosts.count() > 1:
             if positions is None:
@@ -70,7 +70,7 @@ class Devices:
         return [Devices(alone=own[index % len(own)]) for index in range(n_members)]
 
     @staticmethod
-    def worth_using(n_parameters: int, batch_size: int, positions: float) -> "Devices":
+    def worth_using(n_parameters: int, batch_size: int, positions: float) -> Devices:
         """As many as gain time, if an example uses each parameter at about `positions` places."""
         if on_cpu() and positions == 1 and n_parameters > MOST_DENSE_PARAMETERS:
             return Devices()
@@ -81,7 +81,7 @@ class Devices:
         return Devices(count, has_idle_cores=2 * count <= cpu_count())
 
     @staticmethod
-    def on_all_hosts(n_parameters: int, batch_size: int, positions: float) -> "Devices":
+    def on_all_hosts(n_parameters: int, batch_size: int, positions: float) -> Devices:
         """As many on each host as gain time on the smallest."""
         own = Devices.worth_using(n_parameters, -(-batch_size // hosts.count()), positions)
         per_host = min(hosts.opinions("the choice of devices", own.per_host))

@@ -13,7 +13,7 @@ from netwright.training.progress import Report
 from netwright.training.state import Epoch, StopReason, TrainingState
 from netwright.training.step import Learner
 from netwright.training.trainee import Trainee
-from netwright.training.workers import Result, side_by_side
+from netwright.training.workers import side_by_side
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +86,8 @@ class Epochs:
         return float(budget_used[0])
 
 
-def _each(function: Callable[[Trainee], Result], trainees: Sequence[Trainee]) -> list[Result]:
+def _each[Result](
+    function: Callable[[Trainee], Result], trainees: Sequence[Trainee]
+) -> list[Result]:
     """On several hosts the members take turns, so that their messages keep one order."""
     return side_by_side(function, trainees) if hosts.count() == 1 else list(map(function, trainees))

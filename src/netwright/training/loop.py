@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from jaxtyping import PyTree
+lazy import pandas as pd
 
 from netwright.nn.anatomy import Role, stack, take_apart
 from netwright.options import TrainingOptions
@@ -25,9 +26,6 @@ from netwright.training.sources import Source, as_source
 from netwright.training.state import Epoch, StopReason, TrainingState
 from netwright.training.step import Loss
 from netwright.training.trainee import Member, Trainee
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,15 +44,13 @@ class Run:
         return stack(self.networks)
 
     @property
-    def history(self) -> "pd.DataFrame":
+    def history(self) -> pd.DataFrame:
         """A row for each epoch."""
         return history_frame(self.epochs)
 
 
-def history_frame(epochs: Sequence[Sequence[float]]) -> "pd.DataFrame":
+def history_frame(epochs: Sequence[Sequence[float]]) -> pd.DataFrame:
     """Epochs as a frame, counted from 1."""
-    import pandas as pd
-
     index = pd.RangeIndex(1, len(epochs) + 1, name="epoch")
     return pd.DataFrame(np.array(epochs, float), index, list(Epoch._fields))
 

@@ -40,7 +40,7 @@ class Plan:
     @staticmethod
     def settle(
         options: TrainingOptions, largest_batch: int, *, validated: bool, tied: bool
-    ) -> "Plan":
+    ) -> Plan:
         """The plan for `options`, or a ValueError if one of them could not take effect."""
         options._check()
         if not validated and (options.early_stopping or options.patience):

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from netwright.training.compiling import compiled
 from netwright.training.feed import CHUNK_BYTES, example_bytes
-from netwright.training.workers import Result, side_by_side
+from netwright.training.workers import side_by_side
 
 LARGE_BLOCK = 2048
 SMALL_BLOCKS_IN_A_LARGE = 16
@@ -34,7 +34,7 @@ def mean_outputs(
     return np.concatenate(in_blocks(run, inputs, largest_block))
 
 
-def in_blocks(
+def in_blocks[Result](
     function: Callable[[PyTree, int], Result], inputs: PyTree, largest_block: int
 ) -> list[Result]:
     """`function` of each block of `inputs`, padded with zeros, and of its number of real rows."""

@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter
 
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, Progress
+
 from netwright.training.state import Epoch
 
 FIRST_LOG_SECONDS = 2.0
 LOG_SECONDS = 10.0
 
 # Takes the share of the run that is done, and the history so far.
-Report = Callable[[float, Sequence[Epoch]], None]
+type Report = Callable[[float, Sequence[Epoch]], None]
 
 
 @contextmanager
@@ -27,9 +30,6 @@ def showing_progress(verbose: bool | None, max_epochs: int) -> Iterator[Report]:
     if not watched:
         yield _Log(describe)
         return
-
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress
 
     columns = BarColumn(20), "{task.description}"
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:

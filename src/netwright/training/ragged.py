@@ -15,7 +15,7 @@ FINE_LADDER = np.unique(np.outer(np.arange(1, 16), 2 ** np.arange(24)))
 FEWEST_ROWS = 8  # in a batch of long sequences
 RUNS_PER_PASS, LONGEST_RUN = 32, 8  # a run of batches from one bucket takes one call
 
-Lengths = NDArray[np.int32]
+type Lengths = NDArray[np.int32]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class Ragged:
     channels: tuple[str, ...] = ()  # their names, if they have any
 
     @staticmethod
-    def end_to_end(steps: NDArray[Any], lengths: Any, channels: Sequence[str] = ()) -> "Ragged":
+    def end_to_end(steps: NDArray[Any], lengths: Any, channels: Sequence[str] = ()) -> Ragged:
         """Sequences of these lengths, one after another in `steps`."""
         lengths = np.asarray(lengths, np.int32)
         return Ragged(steps, np.cumsum(lengths, dtype=np.intp) - lengths, lengths, tuple(channels))
@@ -38,13 +38,13 @@ class Ragged:
         """The number of sequences."""
         return (len(self.lengths),)
 
-    def __getitem__(self, rows: Any) -> "Ragged":
+    def __getitem__(self, rows: Any) -> Ragged:
         return replace(self, starts=self.starts[rows], lengths=self.lengths[rows])
 
     def __iter__(self) -> Iterator[NDArray[Any]]:
         return (self.steps[at : at + n] for at, n in zip(self.starts, self.lengths, strict=True))
 
-    def packed(self) -> "Ragged":
+    def packed(self) -> Ragged:
         """The same sequences, end to end, with no other steps."""
         packed = Ragged.end_to_end(self.steps, self.lengths, self.channels)
         if self.lengths.sum() == len(self.steps) and np.array_equal(packed.starts, self.starts):
@@ -54,7 +54,7 @@ class Ragged:
             self, steps=self.steps[shifts + np.arange(len(shifts))], starts=packed.starts
         )
 
-    def cut(self, length: int) -> tuple["Ragged", NDArray[np.intp]]:
+    def cut(self, length: int) -> tuple[Ragged, NDArray[np.intp]]:
         """The sequences in parts of up to `length` steps, and each part's sequence."""
         counts = n_parts(self.lengths, length)
         owners = np.repeat(np.arange(len(counts)), counts)

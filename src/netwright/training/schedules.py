@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-Schedule = Callable[[NDArray[np.float64]], NDArray[np.float64]]
+type Schedule = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 
 SCHEDULES: Mapping[str, Schedule] = {
     "constant": np.ones_like,

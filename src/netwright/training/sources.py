@@ -25,7 +25,7 @@ class Pass(NamedTuple):
 class Batches(NamedTuple):
     """Successive batches of one shape."""
 
-    examples: "Examples"
+    examples: Examples
     rows: NDArray[np.intp]  # (steps, batch size), with -1 for padding
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from netwright.nn.anatomy import Arrays
 from netwright.training.step import Learner
 
-StopReason = Literal["max_epochs", "early_stopping", "max_time", "interrupted"]
+type StopReason = Literal["max_epochs", "early_stopping", "max_time", "interrupted"]
 
 
 class Epoch(NamedTuple):
@@ -46,7 +46,7 @@ class TrainingState(NamedTuple):
     places: tuple[Place, ...] = ()  # none between two epochs
     seconds: float = 0.0
 
-    def after(self, epoch: Epoch, choose: bool) -> "TrainingState":
+    def after(self, epoch: Epoch, choose: bool) -> TrainingState:
         """The state one epoch on. The latest epoch is the best, unless validation may `choose`."""
         history = (*self.history, epoch)
         state = self._replace(history=history, places=(), seconds=epoch.seconds)

@@ -40,8 +40,8 @@ class Losses(NamedTuple):
     carry: PyTree = None  # handed to the next batch, without its gradient
 
 
-Loss = Callable[[Any, Batch], Array | Losses]
-Rates = Mapping[str, Any]
+type Loss = Callable[[Any, Batch], Array | Losses]
+type Rates = Mapping[str, Any]
 
 
 class Learner(NamedTuple):

@@ -7,15 +7,13 @@ in parallel, and share one compiled program.
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 from joblib import cpu_count
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-def side_by_side(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def side_by_side[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
     """`function` of each item, in order."""
     if len(items) == 1:
         return [function(items[0])]

@@ -17,7 +17,7 @@ N_FILTERS = 64
 ENCODER_STEPS = 64  # the convolutions shorten a usual sequence to about this many
 MOST_STEPS_READ = 1e8  # by all members' encoders together: about five minutes on two cores
 
-Encoding = SignalEncoding | WordEncoding
+type Encoding = SignalEncoding | WordEncoding
 
 
 class Kernel(NamedTuple):

@@ -15,7 +15,7 @@ from netwright.explain.evidence import Evidence
 from netwright.explain.findings import Finding
 from netwright.explain.rules import fit, gradients, steps
 
-Rule = Callable[[Evidence, dict[str, Finding]], Finding | None]
+type Rule = Callable[[Evidence, dict[str, Finding]], Finding | None]
 
 _OF_A_NETWORK: tuple[Rule, ...] = (
     gradients.unscaled_data,

@@ -26,7 +26,7 @@ def placed(rng: np.random.Generator, X: Floats, most_shift: int) -> Floats:
     shifts = rng.integers(-most_shift, most_shift + 1, (len(X), 2))
     pages = np.pad(X.reshape(-1, 8, 8), ((0, 0), (2, 2), (2, 2)))
     return np.array(
-        [np.roll(page, shift, (0, 1)) for page, shift in zip(pages, shifts, strict=True)]
+        [np.roll(page, [*shift], (0, 1)) for page, shift in zip(pages, shifts, strict=True)]
     )
 
 

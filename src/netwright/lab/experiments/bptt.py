@@ -33,7 +33,7 @@ def measure(seed: int = 0, n_steps: int = 12, size: int = 6) -> Results:
         state, total = cell.start(1), jnp.zeros(())
         for t in range(n_steps):
             state = cell(state, jnp.asarray(x[None, t]))
-            total += nn.squared_error(state[0][0], targets[t])
+            total += nn.squared_error(state[0][0], jnp.asarray(targets[t]))
         return total
 
     # By hand: forwards, where h[t + 1] follows x[t]; then each step's error back to each k <= t.

@@ -22,7 +22,7 @@ from netwright.lab.tools import (
 def strips(rng: np.random.Generator, X: Floats, y: Any, n: int) -> tuple[Floats, list[str]]:
     """Three digits side by side, and their caption."""
     chosen = rng.integers(len(X), size=(n, 3))
-    images = np.array([np.hstack(three) for three in X.reshape(-1, 8, 8)[chosen]])
+    images = np.array([np.hstack([*three]) for three in X.reshape(-1, 8, 8)[chosen]])
     return images, ["".join(map(str, labels)) for labels in y[chosen]]
 
 

@@ -16,7 +16,7 @@ from netwright.lab import plots
 from netwright.lab.claims import Check, Claim
 from netwright.lab.experiment import Experiment, Results
 
-Lags = dict[float, explain.LagGradients]
+type Lags = dict[float, explain.LagGradients]
 
 
 def measure(seed: int = 0, radii: Sequence[float] = (0.4, 0.9, 1.3), drive: float = 2) -> Results:
