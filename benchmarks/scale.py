@@ -2,6 +2,7 @@
 
 import io
 import json
+import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -54,11 +55,11 @@ def generate(path: str, n_rows: int, seed: int) -> Turns:
 
 
 def command(line: str) -> Turns:
-    from netwright.cli import main
+    from netwright.__main__ import launch
 
-    began = perf_counter()
+    sys.argv[1:], began = line.split(), perf_counter()
     with redirect_stdout(io.StringIO()) as output:
-        main(line.split())
+        launch()
     yield {"seconds": perf_counter() - began, "output": output.getvalue()}
 
 

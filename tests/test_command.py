@@ -244,6 +244,24 @@ def test_help_imports_nothing_heavy():
     assert re.search(r"\| +cyclopts$", done.stderr, re.MULTILINE)
 
 
+def test_a_process_of_its_own_predicts_the_same_without_scipys_statistics(run):
+    run(f"fit table all.csv --target value --drop band {QUICK}")
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "netwright",
+        "predict",
+        "all.nw",
+        "all.csv",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert_allclose(frame(done.stdout), frame(run("predict all.nw all.csv")), rtol=1e-5)
+    assert re.search(r"\| +sklearn\.base$", done.stderr, re.MULTILINE)
+    assert not re.search(r"\| +scipy\.stats\b", done.stderr)
+
+
 def test_the_demo_runs_and_leaves_only_a_private_cache(tmp_path):
     command = [sys.executable, "-m", "netwright", "demo"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)

@@ -1,7 +1,5 @@
 """The `netwright` command. Each command imports JAX only when it runs, so `--help` is instant."""
 
-import atexit
-import gc
 import os
 import sys
 import warnings
@@ -33,7 +31,6 @@ app.command(lab.lab)
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A user's mistake ends it with a short message and no traceback."""
-    atexit.register(gc.freeze)  # a last sweep over JAX's and pandas's objects takes 0.3 s
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", ReadingWarning)  # its counts are part of the result

@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,9 @@ from netwright.options import TrainingOptions
 from netwright.options.checks import forbid
 from netwright.training import Examples, TrainingState
 from netwright.training.seeds import draw_seed
-lazy from netwright.estimators.mlp import TableEstimator
+
+if TYPE_CHECKING:
+    from netwright.estimators.mlp import TableEstimator
 
 _FREE_TO_CHANGE = {f.name for f in fields(TrainingOptions)} | {"class_weight", "warm_start"}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,9 @@ from netwright.estimators.rows import Rows
 from netwright.linalg import Floats
 from netwright.training import Examples
 from netwright.training.spool import Spool
-lazy from netwright.estimators.mlp import TableEstimator
+
+if TYPE_CHECKING:
+    from netwright.estimators.mlp import TableEstimator
 
 MOST_OF_SAMPLE = 0.5  # that may be held out
 
