@@ -40,7 +40,7 @@ def steps(monkeypatch):
 
     counting.taken, counting.allowed = [], math.inf
     monkeypatch.setattr(Trainee, "advance", counting)
-    monkeypatch.setattr(pace, "ROUND_SECONDS", 0)
+    monkeypatch.setattr(pace, "LONGEST_ROUND", 0)
     monkeypatch.setattr(checkpoints, "LEAST_PAUSE", 0)
     monkeypatch.setattr(checkpoints, "MOST_SHARE", math.inf)
     return counting

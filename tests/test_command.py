@@ -246,18 +246,10 @@ def test_help_imports_nothing_heavy():
 
 def test_a_process_of_its_own_predicts_the_same_without_scipys_statistics(run):
     run(f"fit table all.csv --target value --drop band {QUICK}")
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "netwright",
-        "predict",
-        "all.nw",
-        "all.csv",
-    ]
+    line = "predict all.nw all.csv"
+    command = [sys.executable, "-X", "importtime", "-m", "netwright", *line.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert_allclose(frame(done.stdout), frame(run("predict all.nw all.csv")), rtol=1e-5)
+    assert_allclose(frame(done.stdout), frame(run(line)), rtol=1e-5)
     assert re.search(r"\| +sklearn\.base$", done.stderr, re.MULTILINE)
     assert not re.search(r"\| +scipy\.stats\b", done.stderr)
 

@@ -78,12 +78,26 @@ def test_an_interrupted_run_resumes_from_its_last_step(monkeypatch, ctrl_c):
         return 1.0
 
     whole = train(module(), noisy_loss, DATA, options())
-    monkeypatch.setattr(pace, "ROUND_SECONDS", 0)  # one step a call, which must change nothing
+    monkeypatch.setattr(pace, "LONGEST_ROUND", 0)  # one step a call, which must change nothing
     with pytest.warns(UserWarning, match="interrupted"):
         cut = train(module(), noisy_loss, DATA, options(schedule=interrupting))
     assert (len(cut.history), len(cut.state.history)) == (3, 2)
     resumed = train(module(), noisy_loss, DATA, options(), resume=cut.state)
     assert eqx.tree_equal(resumed.network, whole.network)
+
+
+@pytest.mark.parametrize(
+    ("step_seconds", "max_time", "n_steps"),
+    [(1 / 256, None, 128), (1 / 16, None, 24), (1 / 4, None, 8), (4, None, 1), (1 / 4, 1.25, 4)],
+)
+def test_slow_steps_get_longer_rounds_within_the_budget(
+    monkeypatch, step_seconds, max_time, n_steps
+):
+    monkeypatch.setattr(pace, "perf_counter", lambda: step_seconds)
+    clock = pace.Pace(max_time, started=0)
+    for _ in ("compiling", "timed"):
+        clock.record_round(1, began=0)
+    assert clock.round_steps() == n_steps
 
 
 def test_a_budget_ends_the_run_and_its_schedule(monkeypatch):

@@ -1,9 +1,11 @@
 """Many sizes of input need few programs, and many programs do not pile up."""
 
 import gc
+import platform
 
 import jax
 import numpy as np
+import psutil
 import pytest
 
 from netwright import MLPRegressor
@@ -45,3 +47,12 @@ def test_a_search_over_widths_keeps_a_bounded_number_of_programs(monkeypatch):
         counts.append(len(jax.devices()[0].client.live_executables()))
     assert max(counts) - min(counts) <= 7  # each width brings three
     assert all(np.array_equal(model.predict(X), before) for model, before in models[:2])
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc is asked")
+def test_a_long_compile_hands_freed_memory_back():
+    blocks = [b"x" * (2**16 + n) for n in range(2000)]
+    del blocks[:-1]  # the last one keeps the heap from shrinking
+    before = psutil.Process().memory_info().rss
+    jax.monitoring.record_event_duration_secs("/jax/core/compile/backend_compile_duration", 1.0)
+    assert before - psutil.Process().memory_info().rss > 60 * 2**20

@@ -1,6 +1,8 @@
 """How programs are compiled, and how to need fewer of them."""
 
+import ctypes
 import os
+import platform
 import threading
 import weakref
 from collections.abc import Callable
@@ -13,6 +15,7 @@ from platformdirs import user_cache_path
 
 CACHE_BYTES = 256 * 2**20
 MOST_PROGRAMS = 128  # JAX would keep thousands, at several megabytes each
+LONG_COMPILE_SECONDS = 0.25  # a shorter one frees too little to be worth handing back
 
 _COUNTING = threading.Lock()
 _holders: list[weakref.ref[Any]] = []  # for each program, the jitted function that holds it
@@ -61,6 +64,16 @@ def _let_go() -> None:
         holders, _holders[:] = {ref() for ref in _holders}, []
     for holder in filter(None, holders):
         holder.clear_cache()
+
+
+def _hand_back_memory(event: str, duration_secs: float, **kwargs: str | int) -> None:
+    """Glibc keeps the hundreds of megabytes that the compiler has freed, unless told."""
+    if event.endswith("backend_compile_duration") and duration_secs > LONG_COMPILE_SECONDS:
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+if platform.libc_ver()[0] == "glibc":
+    jax.monitoring.register_event_duration_secs_listener(_hand_back_memory)
 
 
 def round_up(size: int) -> int:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from netwright.training import hosts
 
-ROUND_SECONDS = 0.5  # long enough to hide Python's share, short enough to answer Ctrl-C
+SHORTEST_ROUND, LONGEST_ROUND = 0.5, 2.0  # seconds: to hide Python's share, and to answer Ctrl-C
+AMPLE_STEPS = 24  # each call maps its working memory afresh, which takes about half a step
 FIRST_ROUND_STEPS = 2
 ALMOST_DONE = 0.999  # schedules end at a rate of 0, which would waste a step
 
@@ -51,7 +52,8 @@ class Pace:
         """How many steps each member should take next."""
         if not self._step_seconds:
             return FIRST_ROUND_STEPS
-        seconds = min(ROUND_SECONDS, self._deadline - self.elapsed)
+        wanted = max(SHORTEST_ROUND, AMPLE_STEPS * self._step_seconds)
+        seconds = min(wanted, LONGEST_ROUND, self._deadline - self.elapsed)
         return max(1, int(seconds / self._step_seconds))
 
     def record_round(self, n_steps: int, began: float) -> None:
