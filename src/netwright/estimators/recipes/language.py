@@ -1,5 +1,6 @@
 """The presets for a language model."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ CHUNK = 64
 SIZES = (64, 96, 128, 192, 256, 384, 512)
 LEAST_STEPS = 400
 MOST_PRODUCTS = 1.5e13  # multiplications in the forward passes: about six minutes on two cores
-PRODUCTS_PER_SECOND, COMPILE_SECONDS = 5e10, 2  # fixed, so that the clock never picks the network
+PRODUCTS_PER_SECOND, COMPILE_SECONDS = 2e10, 2  # fixed, so that the clock never picks the network
+FAST_MACHINE = 2.5  # times that speed
 USEFUL_EPOCHS, EPOCHS = 2, 10
 SHORT_TEXT = 300_000
 
@@ -30,9 +32,11 @@ def language_recipe(options: LanguageOptions, n_tokens: int, n_symbols: int) -> 
     def epoch_products(size: int) -> float:
         return n_tokens * size * (3 * (size + 50) + n_symbols)
 
-    budget = MOST_PRODUCTS
+    budget, spare = MOST_PRODUCTS, 1.0
     if options.max_time is not None:
-        budget = PRODUCTS_PER_SECOND * max(options.max_time - COMPILE_SECONDS, options.max_time / 2)
+        # Too large a network loses much, and too small a one little; the clock cuts spare epochs.
+        seconds = max(options.max_time - COMPILE_SECONDS, options.max_time / 2)
+        budget, spare = PRODUCTS_PER_SECOND * seconds, FAST_MACHINE
     passes = min(USEFUL_EPOCHS, max(1, 2e6 / n_tokens))  # a long text needs no second reading
     fitting = [n for n in SIZES if n**2 <= n_tokens / 8 and passes * epoch_products(n) <= budget]
     hidden_size = max(fitting, default=SIZES[0])
@@ -48,7 +52,7 @@ def language_recipe(options: LanguageOptions, n_tokens: int, n_symbols: int) -> 
         options, -(-n_tokens // (options.truncate or length)), batch_size
     )
     n_epochs = max(EPOCHS, -(-LEAST_STEPS // per_epoch))
-    n_epochs = options.max_epochs or int(np.clip(np.ceil(affordable / n_members), 1, n_epochs))
+    n_epochs = options.max_epochs or math.ceil(min(spare * affordable / n_members, n_epochs))
     n_steps = n_epochs * per_epoch
     recipe = {
         **common.encoder_recipe(options, "gru", hidden_size),
