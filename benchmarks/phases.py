@@ -51,7 +51,7 @@ def phases(name: str) -> Turns:
         """The seconds outside the epochs, and in one. What has no loop counts as one epoch."""
         total = timed(lambda: model.fit(X, y))
         if not case.is_network:
-            return 0, total
+            return 0, timed(lambda: model.fit(X, y))  # the first may have compiled
         epoch = model.history_["seconds"].diff().iloc[-1]
         return max(0, total - N_EPOCHS * epoch), epoch
 
