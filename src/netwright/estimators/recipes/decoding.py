@@ -10,7 +10,7 @@ from netwright.options import CaptionOptions, DecoderOptions, Seq2SeqOptions
 
 LEAST_ROWS_TO_VALIDATE = 300  # with fewer, a split costs more than it gives
 MOST_VALIDATION_ROWS = 2000
-MOST_PRODUCTS = 1.2e13  # multiplications in the forward passes: 15 minutes on two slow cores
+MOST_PRODUCTS = 1.2e13  # multiplications in the forward passes: 14 minutes on two slow cores
 PRODUCTS_PER_SECOND, COMPILE_SECONDS = 2e10, 5  # fixed, so that the clock never picks the network
 SIZES = (64, 96, 128)
 USEFUL_EPOCHS, MOST_EPOCHS, LEAST_STEPS = 3, 15, 1000
